@@ -68,7 +68,7 @@ func (st *statement) lakeOf(o *catalog.Object) (*connected, error) {
 	for name, value := range options {
 		if !files.IsSourceOption(name) {
 			return nil, sqlerr.New(sqlerr.Invalid, "a connection has no option %q, and holds no secret: name a profile, environment variables or a file%s",
-				name, suggest.Hint(name, sources.OptionNames()))
+				name, suggest.Hint(name, files.OptionNames()))
 		}
 		config.SourceOptions[name] = value.String()
 	}

@@ -14,7 +14,6 @@ import (
 	"github.com/lakesql/lakesql/internal/ast"
 	"github.com/lakesql/lakesql/internal/function/calendar"
 	"github.com/lakesql/lakesql/internal/suggest"
-	"github.com/lakesql/lakesql/sources"
 	"github.com/lakesql/lakesql/sqlerr"
 	"github.com/lakesql/lakesql/table/files"
 )
@@ -194,7 +193,7 @@ func parseOptions(given map[string]string) (options, error) {
 }
 
 func unknownOption(name string) *sqlerr.Error {
-	known := slices.Concat(slices.Sorted(maps.Keys(engineOptions)), slices.Sorted(maps.Keys(sessionOptions)), sources.OptionNames())
+	known := slices.Concat(slices.Sorted(maps.Keys(engineOptions)), slices.Sorted(maps.Keys(sessionOptions)), files.OptionNames())
 	return sqlerr.New(sqlerr.Invalid, "unknown option %q%s", name, suggest.Hint(name, known))
 }
 

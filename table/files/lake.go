@@ -2,11 +2,12 @@
 //
 // A statement first lists a table, which fixes its objects and their versions
 // and is all that a cached result needs. Opening the listing then reads each
-// file's layout and merges their columns.
+// file's layout and merges their columns. A URL that a table.Provider serves goes to that instead.
 package files
 
 import (
 	"context"
+	"errors"
 	"io/fs"
 	"log/slog"
 	"sync/atomic"
@@ -17,6 +18,7 @@ import (
 	"github.com/lakesql/lakesql/sources"
 	_ "github.com/lakesql/lakesql/sources/s3" // every lake reads S3
 	"github.com/lakesql/lakesql/sqlerr"
+	"github.com/lakesql/lakesql/table"
 	"github.com/lakesql/lakesql/vector"
 )
 
@@ -36,13 +38,12 @@ type Config struct {
 	Logger *slog.Logger
 }
 
-// IsSourceOption reports whether a source reads the named DSN option.
-func IsSourceOption(name string) bool { return sources.IsOption(name) }
-
 // Lake finds the tables at a location. It is safe for concurrent use.
 type Lake struct {
 	root         string
-	store        *sources.Store // serves root
+	store        *sources.Store // serves root, unless provider does
+	provider     table.Provider
+	providers    *providers
 	sources      *sources.Set
 	allowScripts bool
 	// epoch is part of the key of every reusable listing. It moves on when an
@@ -59,23 +60,24 @@ func NewLake(config Config) (*Lake, error) {
 	if err != nil {
 		return nil, err
 	}
-	set, err := sources.NewSet(sources.Config{
-		Options: config.SourceOptions, Mounts: config.Mounts, Values: config.SourceConfigs, Logger: config.Logger,
-	})
+	shared := sources.Config{Options: config.SourceOptions, Mounts: config.Mounts, Values: config.SourceConfigs, Logger: config.Logger}
+	l := &Lake{root: root, allowScripts: config.AllowScripts}
+	l.providers = &providers{config: table.Config{Config: shared, Location: root}, made: map[int]table.Provider{}}
+	if l.sources, err = sources.NewSet(forSources(shared)); err != nil {
+		return nil, err
+	}
+	if l.provider, err = l.providers.of(root); err == nil && l.provider == nil {
+		l.store, err = l.sources.For(root)
+	}
 	if err != nil {
 		return nil, err
 	}
-	store, err := set.For(root)
-	if err != nil {
-		return nil, err
-	}
-	l := &Lake{root: root, store: store, sources: set, allowScripts: config.AllowScripts}
 	l.epoch.Store(epochs.Add(1))
 	return l, nil
 }
 
 // Close releases the lake's connections.
-func (l *Lake) Close() error { return l.sources.Close() }
+func (l *Lake) Close() error { return errors.Join(l.sources.Close(), l.providers.close()) }
 
 // noticeChange returns err, having dropped the reusable listings if it shows them to be wrong.
 func (l *Lake) noticeChange(err error) error {
@@ -87,6 +89,9 @@ func (l *Lake) noticeChange(err error) error {
 
 // Tables returns the names of the tables directly under the location, sorted.
 func (l *Lake) Tables(ctx context.Context, env formats.Env, maxStaleness time.Duration) ([]string, error) {
+	if l.provider != nil {
+		return l.provider.Names(ctx, env, l.root)
+	}
 	d, err := browser{l, l.store, env, maxStaleness}.directory(ctx, false)
 	if err != nil {
 		return nil, err
@@ -96,7 +101,7 @@ func (l *Lake) Tables(ctx context.Context, env formats.Env, maxStaleness time.Du
 
 // Ping checks that the location can be listed. In a store without real folders, an empty one cannot be told from none.
 func (l *Lake) Ping(ctx context.Context, env formats.Env) error {
-	if !l.store.Remote() {
+	if l.provider == nil && !l.store.Remote() {
 		if _, err := l.store.Stat(ctx, env.Meter, l.root); err != nil {
 			return err
 		}

@@ -14,6 +14,7 @@ import (
 	"github.com/lakesql/lakesql/formats"
 	"github.com/lakesql/lakesql/sources"
 	"github.com/lakesql/lakesql/sqlerr"
+	"github.com/lakesql/lakesql/table"
 	"github.com/lakesql/lakesql/table/internal/iceberg"
 	"github.com/lakesql/lakesql/table/internal/logged"
 )
@@ -39,6 +40,9 @@ type Listing struct {
 	snapshot *logged.Snapshot
 	log      *logAccess
 	mappings []formats.Mapping
+
+	// provided is set if the table is not made of files.
+	provided table.Snapshot
 }
 
 type file struct {
@@ -64,6 +68,9 @@ type lister struct {
 func (l *Lake) List(ctx context.Context, env formats.Env, ref Ref) (_ *Listing, err error) {
 	if ref.Options, err = l.attach(ctx, env, ref); err != nil {
 		return nil, err
+	}
+	if provided, err := l.listProvided(ctx, env, ref); provided != nil || err != nil {
+		return provided, err
 	}
 	options, err := parseOptions(ref.Options)
 	if err == nil {

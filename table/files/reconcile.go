@@ -25,10 +25,12 @@ func (l *Listing) inference() formats.Inference {
 	return formats.InferDefault
 }
 
-// IsGuessed reports whether t is a table over files whose columns rest on a sample of some file.
+// IsGuessed reports whether t is a table whose columns rest on a sample of its rows.
 func IsGuessed(t table.Table) bool {
-	files, ok := t.(*fileTable)
-	return ok && files.guessed
+	if files, ok := t.(*fileTable); ok {
+		return files.guessed
+	}
+	return t != nil && slices.ContainsFunc(t.Columns(), func(c table.Column) bool { return c.Guessed })
 }
 
 func (t *fileTable) reconciler(format *formats.Definition) (formats.Reconciler, error) {

@@ -72,6 +72,9 @@ func (l *Listing) Open(ctx context.Context, env formats.Env) (table.Table, error
 
 // OpenOutlined is Open, but leaves unread the files whose outlines show that others have all their columns.
 func (l *Listing) OpenOutlined(ctx context.Context, env formats.Env, outlines Outlines) (table.Table, error) {
+	if l.provided != nil {
+		return l.provided.Open(ctx, env)
+	}
 	t := &fileTable{listing: l, zone: env.Zone, inspector: inspector{options: &l.options, inference: l.inference()}, members: make([]member, len(l.files))}
 	for i := range l.files {
 		t.members[i].file = &l.files[i]
