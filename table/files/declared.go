@@ -10,6 +10,7 @@ import (
 
 	"github.com/lakesql/lakesql/formats"
 	"github.com/lakesql/lakesql/sqlerr"
+	"github.com/lakesql/lakesql/table/internal/coerce"
 	"github.com/lakesql/lakesql/vector"
 )
 
@@ -81,7 +82,7 @@ func (p *partition) declaredValue(to vector.Type, zone *time.Location) (vector.V
 		ok = err == nil
 	}
 	if ok && !v.Type.Equal(to) {
-		v, ok = exactly(v, to, zone)
+		v, ok = coerce.Exactly(v, to, zone)
 	}
 	if !ok {
 		return v, sqlerr.New(sqlerr.Conversion, "the value %q of partition %q is no %s", p.text, p.name, to)
@@ -158,11 +159,11 @@ func (t *fileTable) inspectDeclared(ctx context.Context, env formats.Env, f *fil
 		c.layout = layouts[0]
 	}
 	own := c.layout.Columns()
-	c.shape = &shape{own, matchFields(t.fields, own)}
+	c.shape = &shape{own, coerce.MatchFields(t.fields, own)}
 	for i, at := range c.shape.positions {
 		if t.partitionOf(f, i) != nil {
 			c.shape.positions[i] = -1
-		} else if at >= 0 && !mayBecome(own[at].Type, t.fields[i].Type) {
+		} else if at >= 0 && !coerce.MayBecome(own[at].Type, t.fields[i].Type) {
 			return c, sqlerr.New(sqlerr.SchemaConflict, "column %q is declared as %s, and the file has it as %s", t.fields[i].Name, t.fields[i].Type, own[at].Type).InFile(f.URI)
 		}
 	}

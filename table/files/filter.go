@@ -4,6 +4,7 @@ import (
 	"slices"
 
 	"github.com/lakesql/lakesql/formats"
+	"github.com/lakesql/lakesql/table/internal/coerce"
 	"github.com/lakesql/lakesql/vector"
 )
 
@@ -11,7 +12,7 @@ import (
 type filterPlan struct {
 	projection *projection
 	filtering  bool // the format applies the filters that it is given
-	convert    func(column int, c *converter, v *vector.Vector) (*vector.Vector, error)
+	convert    func(column int, c *coerce.Converter, v *vector.Vector) (*vector.Vector, error)
 
 	// request is what the format is asked.
 	request formats.Request
@@ -21,7 +22,7 @@ type filterPlan struct {
 	afterwards []int // those that are applied to the format's batches
 }
 
-func newFilterPlan(p *projection, filtering bool, convert func(int, *converter, *vector.Vector) (*vector.Vector, error)) *filterPlan {
+func newFilterPlan(p *projection, filtering bool, convert func(int, *coerce.Converter, *vector.Vector) (*vector.Vector, error)) *filterPlan {
 	plan := &filterPlan{projection: p, filtering: filtering, convert: convert}
 	plan.request.Columns = slices.Clone(p.fileColumns)
 	for i, f := range p.request.Filters {
@@ -77,7 +78,7 @@ func (plan *filterPlan) adapt(f *formats.Filter) func([]*vector.Vector, int) ([]
 		return f.Select
 	}
 	columns := make([]*vector.Vector, len(f.Columns))
-	converters := make([]*converter, len(f.Columns))
+	converters := make([]*coerce.Converter, len(f.Columns))
 	for j, c := range f.Columns {
 		if p.origins[c].position >= 0 {
 			_, converters[j] = p.newConverter(c)

@@ -12,6 +12,7 @@ import (
 	"github.com/lakesql/lakesql/formats"
 	"github.com/lakesql/lakesql/sources"
 	"github.com/lakesql/lakesql/sqlerr"
+	"github.com/lakesql/lakesql/table/internal/coerce"
 	"github.com/lakesql/lakesql/table/internal/delta"
 	"github.com/lakesql/lakesql/table/internal/iceberg"
 	"github.com/lakesql/lakesql/table/internal/logged"
@@ -187,7 +188,7 @@ func (o *options) wantedVersion(zone *time.Location) (wanted logged.Wanted, _ er
 	} else if o.version != nil {
 		wanted.Version = o.version.String()
 	} else if o.asOf != nil {
-		at, ok := exactly(*o.asOf, vector.TimestampTZ.Type(), zone)
+		at, ok := coerce.Exactly(*o.asOf, vector.TimestampTZ.Type(), zone)
 		if wanted.AsOf = time.UnixMicro(at.Int); !ok || o.asOf.Null {
 			return wanted, sqlerr.New(sqlerr.Invalid, "the option as_of must be a time")
 		}

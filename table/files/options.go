@@ -10,6 +10,7 @@ import (
 	"github.com/lakesql/lakesql/formats"
 	"github.com/lakesql/lakesql/internal/suggest"
 	"github.com/lakesql/lakesql/sqlerr"
+	"github.com/lakesql/lakesql/table/internal/coerce"
 	"github.com/lakesql/lakesql/vector"
 )
 
@@ -55,7 +56,7 @@ func parseOptions(given formats.Options) (options, error) {
 }
 
 func (o *options) set(name string, value vector.Value) error {
-	on, isFlag := asFlag(value)
+	on, isFlag := coerce.AsFlag(value)
 	switch name {
 	case "format":
 		return o.setFormat(value)
@@ -104,17 +105,6 @@ func (o *options) setTemplate(name string, value vector.Value) (err error) {
 		o.timeColumn = value.Str
 	}
 	return err
-}
-
-func asFlag(v vector.Value) (on, ok bool) {
-	switch {
-	case v.Null:
-		return false, false
-	case v.Type.Kind == vector.Bool, v.Type.IsInteger() && v.Type.Class() == vector.IntClass:
-		return v.Int == 1, v.Int == 0 || v.Int == 1
-	}
-	on = strings.EqualFold(v.Str, "true")
-	return on, on || strings.EqualFold(v.Str, "false")
 }
 
 func (o *options) setFormat(value vector.Value) error {

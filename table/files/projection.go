@@ -5,6 +5,7 @@ import (
 
 	"github.com/lakesql/lakesql/formats"
 	"github.com/lakesql/lakesql/predicate"
+	"github.com/lakesql/lakesql/table/internal/coerce"
 	"github.com/lakesql/lakesql/vector"
 )
 
@@ -24,7 +25,7 @@ type projection struct {
 // origin says where a requested column's values come from.
 type origin struct {
 	position  int // in fileColumns; -1 for a constant
-	converter *converter
+	converter *coerce.Converter
 	value     vector.Value
 	constant  *vector.Vector // holds value; made when first needed
 }
@@ -48,12 +49,12 @@ func (s *schema) project(req *formats.Request, sh *shape) *projection {
 }
 
 // newConverter returns what to read for one of the request's columns that the file has, and how to convert it.
-func (p *projection) newConverter(column int) (vector.Type, *converter) {
+func (p *projection) newConverter(column int) (vector.Type, *coerce.Converter) {
 	c := &p.request.Columns[column]
 	if c.Index < 0 {
 		return c.Type, nil
 	}
-	return newConverter(c.Type, p.schema.fields[c.Index].Type, p.shape.fields[p.shape.positions[c.Index]].Type, p.schema.zone)
+	return coerce.NewConverter(c.Type, p.schema.fields[c.Index].Type, p.shape.fields[p.shape.positions[c.Index]].Type, p.schema.zone)
 }
 
 // moveTo takes the constants of another file of the same shape.
@@ -138,11 +139,11 @@ func (p *projection) storedPath(column int, path []string) (_ []string, stored, 
 		if at < 0 {
 			return nil, false, false
 		}
-		place := matchFields(whole.Fields, own.Fields)[at]
+		place := coerce.MatchFields(whole.Fields, own.Fields)[at]
 		if place < 0 {
 			return nil, false, false
 		}
 		path[i], whole, own = own.Fields[place].Name, whole.Fields[at].Type, own.Fields[place].Type
 	}
-	return path, true, !p.schema.declared || keepsOrder(own, whole)
+	return path, true, !p.schema.declared || coerce.KeepsOrder(own, whole)
 }

@@ -5,6 +5,7 @@ import (
 
 	"github.com/lakesql/lakesql/formats"
 	"github.com/lakesql/lakesql/table"
+	"github.com/lakesql/lakesql/table/internal/coerce"
 	"github.com/lakesql/lakesql/vector"
 )
 
@@ -80,10 +81,10 @@ func looseColumns(members []*member) (fields []vector.Field) {
 			continue
 		}
 		previous = columns
-		for i, at := range matchFields(columns, fields) {
+		for i, at := range coerce.MatchFields(columns, fields) {
 			if at < 0 {
 				fields = append(fields, columns[i])
-			} else if wider, ok := widen(fields[at].Type, columns[i].Type); ok {
+			} else if wider, ok := coerce.Widen(fields[at].Type, columns[i].Type); ok {
 				fields[at].Type = wider
 			} else {
 				fields[at].Type = vector.Varchar.Type()

@@ -8,6 +8,7 @@ import (
 	"github.com/lakesql/lakesql/sources"
 	"github.com/lakesql/lakesql/sqlerr"
 	"github.com/lakesql/lakesql/table"
+	"github.com/lakesql/lakesql/table/internal/coerce"
 	"github.com/lakesql/lakesql/table/internal/logged"
 	"github.com/lakesql/lakesql/vector"
 )
@@ -153,8 +154,8 @@ func (s *scanner) deliverRows(b *vector.Batch, n int, emit func(*vector.Batch) e
 }
 
 // convert widens one of the request's columns, and blames a value that would change on its file, or the two that disagree.
-func (s *scanner) convert(column int, c *converter, v *vector.Vector) (*vector.Vector, error) {
-	out, err := c.convert(v)
+func (s *scanner) convert(column int, c *coerce.Converter, v *vector.Vector) (*vector.Vector, error) {
+	out, err := c.Convert(v)
 	if err == nil {
 		return out, nil
 	}

@@ -7,6 +7,7 @@ import (
 
 	"github.com/lakesql/lakesql/sqlerr"
 	"github.com/lakesql/lakesql/table"
+	"github.com/lakesql/lakesql/table/internal/coerce"
 	"github.com/lakesql/lakesql/table/internal/logged"
 	"github.com/lakesql/lakesql/vector"
 )
@@ -53,7 +54,7 @@ func mergeSchemas(members []member, listing *Listing) (*schema, error) {
 			}
 		}
 		var conflict int
-		if fields, conflict = widenFields(fields, own); conflict >= 0 {
+		if fields, conflict = coerce.WidenFields(fields, own); conflict >= 0 {
 			return nil, conflictAmong(members[:i], m, own[conflict])
 		}
 	}
@@ -98,7 +99,7 @@ func conflictAmong(others []member, m *member, field vector.Field) error {
 		columns := other.layout.Columns()
 		if at := vector.FindField(columns, field.Name); at >= 0 && !columns[at].Type.Equal(field.Type) {
 			with, withType = other, columns[at].Type
-			if _, ok := widen(withType, field.Type); !ok {
+			if _, ok := coerce.Widen(withType, field.Type); !ok {
 				break
 			}
 		}
@@ -112,10 +113,10 @@ func conflictAmong(others []member, m *member, field vector.Field) error {
 // shapeOf places a file's columns. It returns the position among them of one that does not fit, or -1.
 func (s *schema) shapeOf(f *file, fields []vector.Field) (_ *shape, misfit int) {
 	sh := &shape{fields, slices.Repeat([]int{-1}, len(s.fields))}
-	for i, at := range matchFields(fields, s.fields) {
+	for i, at := range coerce.MatchFields(fields, s.fields) {
 		switch {
 		case at >= 0 && s.partitionOf(f, at) != nil: // the folder's value wins
-		case at < 0 || !fits(fields[i].Type, s.fields[at].Type):
+		case at < 0 || !coerce.Fits(fields[i].Type, s.fields[at].Type):
 			return nil, i
 		default:
 			sh.positions[at] = i

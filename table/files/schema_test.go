@@ -10,6 +10,7 @@ import (
 	"github.com/lakesql/lakesql/formats"
 	"github.com/lakesql/lakesql/predicate"
 	"github.com/lakesql/lakesql/sqlerr"
+	"github.com/lakesql/lakesql/table/internal/coerce"
 	"github.com/lakesql/lakesql/vector"
 )
 
@@ -75,10 +76,10 @@ func TestTypesWiden(t *testing.T) {
 
 func TestConversionKeepsEncodings(t *testing.T) {
 	double := vector.Double.Type()
-	_, c := newConverter(double, double, vector.Int64.Type(), nil)
+	_, c := coerce.NewConverter(double, double, vector.Int64.Type(), nil)
 	convert := func(v *vector.Vector, want string) *vector.Vector {
 		t.Helper()
-		out, err := c.convert(v)
+		out, err := c.Convert(v)
 		must(t, err)
 		same(t, "values", fmt.Sprint(out.Len, out.Value(0), out.Value(1)), want)
 		return out

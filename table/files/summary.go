@@ -2,6 +2,7 @@ package files
 
 import (
 	"github.com/lakesql/lakesql/formats"
+	"github.com/lakesql/lakesql/table/internal/coerce"
 	"github.com/lakesql/lakesql/vector"
 )
 
@@ -132,8 +133,8 @@ func (t *fileTable) summarizeFile(m *member, summarizer formats.Summarizer, colu
 		bounds := vector.New(s.Min.Type)
 		bounds.AppendValue(s.Min)
 		bounds.AppendValue(s.Max)
-		_, c := newConverter(to, to, s.Min.Type, nil)
-		bounds, err := c.convert(bounds)
+		_, c := coerce.NewConverter(to, to, s.Min.Type, nil)
+		bounds, err := c.Convert(bounds)
 		if s.HasBounds = err == nil; s.HasBounds {
 			s.Min, s.Max = bounds.Value(0), bounds.Value(1)
 		}

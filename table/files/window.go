@@ -7,6 +7,7 @@ import (
 	"time"
 
 	"github.com/lakesql/lakesql/predicate"
+	"github.com/lakesql/lakesql/table/internal/coerce"
 	"github.com/lakesql/lakesql/vector"
 )
 
@@ -105,23 +106,23 @@ func (place placer) passing(e *predicate.Expr) (ws windows) {
 // given kind. Null stands for either kind of timestamp; one without a zone counts as UTC.
 func placeInTime(column vector.Kind, zone *time.Location) placer {
 	return func(v vector.Value) (window, bool) {
-		m, ok := momentOf(v)
+		m, ok := coerce.MomentOf(v)
 		if !ok {
 			return window{}, false
 		}
 		var readings []time.Time
-		if m.zoned || column != vector.TimestampTZ {
+		if m.Zoned || column != vector.TimestampTZ {
 			readings = append(readings, m.Time)
 		}
-		if m.zoned && column != vector.TimestampTZ {
-			readings = append(readings, wallClock(m.Time)) // a cast from text drops the offset
+		if m.Zoned && column != vector.TimestampTZ {
+			readings = append(readings, coerce.WallClock(m.Time)) // a cast from text drops the offset
 		}
 		// Near a change of the clocks, the offsets on both sides of it may apply.
 		for _, days := range [...]int{-2, 0, 2} {
 			_, seconds := m.AddDate(0, 0, days).In(zone).Zone()
-			if offset := time.Duration(seconds) * time.Second; m.zoned && column != vector.TimestampTZ {
+			if offset := time.Duration(seconds) * time.Second; m.Zoned && column != vector.TimestampTZ {
 				readings = append(readings, m.Add(offset))
-			} else if !m.zoned && column != vector.Timestamp {
+			} else if !m.Zoned && column != vector.Timestamp {
 				readings = append(readings, m.Add(-offset))
 			}
 		}
@@ -132,13 +133,13 @@ func placeInTime(column vector.Kind, zone *time.Location) placer {
 
 // placeNearDay leaves room for any zone, and for a cast that drops the time of day.
 func placeNearDay(v vector.Value) (window, bool) {
-	m, ok := momentOf(v)
+	m, ok := coerce.MomentOf(v)
 	day := m.Truncate(24 * time.Hour).UnixMicro()
 	return window{day - 2*microsPerDay, day + 3*microsPerDay - 1}, ok
 }
 
 func placeInteger(v vector.Value) (window, bool) {
-	v, ok := exactly(v, vector.Int32.Type(), time.UTC)
+	v, ok := coerce.Exactly(v, vector.Int32.Type(), time.UTC)
 	return window{v.Int, v.Int}, ok
 }
 

@@ -1,4 +1,5 @@
-package files
+// Package coerce finds the type that holds the values of several, and gives values another type without changing them.
+package coerce
 
 import (
 	"fmt"
@@ -10,8 +11,8 @@ import (
 	"github.com/lakesql/lakesql/vector"
 )
 
-// converter turns vectors of a file's type into the table's. A nil converter has nothing to change.
-type converter struct {
+// Converter turns vectors of a file's type into the table's. A nil converter has nothing to change.
+type Converter struct {
 	to vector.Type
 	// zone is set if to does not hold every value of the file's type, as a declared one need not.
 	zone *time.Location
@@ -26,31 +27,31 @@ type converter struct {
 
 type memberConverter struct {
 	from int // a position among the members that are read; -1 if the file has no such member
-	*converter
+	*Converter
 	nulls vector.Vector
 }
 
-// newConverter returns what to read of a file's column in order to give wanted,
+// NewConverter returns what to read of a file's column in order to give wanted,
 // which is the table's type whole less some struct members, and how to convert it.
 // zone may be nil if the table's type is the wider one.
-func newConverter(wanted, whole, stored vector.Type, zone *time.Location) (read vector.Type, _ *converter) {
+func NewConverter(wanted, whole, stored vector.Type, zone *time.Location) (read vector.Type, _ *Converter) {
 	if !stored.IsNested() {
 		if stored.Equal(wanted) {
 			return stored, nil
 		}
-		if fits(stored, wanted) {
+		if Fits(stored, wanted) {
 			zone = nil
 		}
-		return stored, &converter{to: wanted, zone: zone}
+		return stored, &Converter{to: wanted, zone: zone}
 	}
-	c := &converter{to: wanted}
+	c := &Converter{to: wanted}
 	read.Kind = stored.Kind
-	places := matchFields(whole.Fields, stored.Fields)
-	for i, at := range matchFields(wanted.Fields, whole.Fields) {
+	places := MatchFields(whole.Fields, stored.Fields)
+	for i, at := range MatchFields(wanted.Fields, whole.Fields) {
 		m := memberConverter{from: -1}
 		if places[at] >= 0 {
 			field := stored.Fields[places[at]]
-			field.Type, m.converter = newConverter(wanted.Fields[i].Type, whole.Fields[at].Type, field.Type, zone)
+			field.Type, m.Converter = NewConverter(wanted.Fields[i].Type, whole.Fields[at].Type, field.Type, zone)
 			m.from, read.Fields = len(read.Fields), append(read.Fields, field)
 		}
 		c.members = append(c.members, m)
@@ -64,14 +65,14 @@ func newConverter(wanted, whole, stored vector.Type, zone *time.Location) (read 
 	return read, c
 }
 
-// convert returns a vector that is valid until the next call, and while v is.
-func (c *converter) convert(v *vector.Vector) (*vector.Vector, error) {
+// Convert returns a vector that is valid until the next call, and while v is.
+func (c *Converter) Convert(v *vector.Vector) (*vector.Vector, error) {
 	switch {
 	case c == nil:
 		return v, nil
 	case v.Dict != nil && !v.Type.IsNested():
 		if v.Dict != c.source {
-			converted, err := (&converter{to: c.to, zone: c.zone}).convertSlots(v.Dict, v.Dict.Len)
+			converted, err := (&Converter{to: c.to, zone: c.zone}).convertSlots(v.Dict, v.Dict.Len)
 			if err != nil {
 				// The entry at fault may be one that no row uses.
 				return c.convertSlots(v.Flat(&c.flat), v.Len)
@@ -88,7 +89,7 @@ func (c *converter) convert(v *vector.Vector) (*vector.Vector, error) {
 	return c.convertSlots(v.Flat(&c.flat), v.Len)
 }
 
-func (c *converter) convertSlots(v *vector.Vector, n int) (*vector.Vector, error) {
+func (c *Converter) convertSlots(v *vector.Vector, n int) (*vector.Vector, error) {
 	out := &c.out
 	if v.Type.Kind == vector.Null {
 		out.Reset(c.to, 0)
@@ -122,7 +123,7 @@ func (c *converter) convertSlots(v *vector.Vector, n int) (*vector.Vector, error
 	return out, nil
 }
 
-func (c *converter) convertNested(v *vector.Vector, n int) error {
+func (c *Converter) convertNested(v *vector.Vector, n int) error {
 	c.children = slices.Grow(c.children[:0], len(c.members))
 	for i := range c.members {
 		m := &c.members[i]
@@ -134,7 +135,7 @@ func (c *converter) convertNested(v *vector.Vector, n int) error {
 			c.children = append(c.children, &m.nulls)
 			continue
 		}
-		child, err := m.convert(v.Children[m.from])
+		child, err := m.Convert(v.Children[m.from])
 		if err != nil {
 			return err
 		}

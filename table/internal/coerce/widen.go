@@ -1,4 +1,4 @@
-package files
+package coerce
 
 import (
 	"slices"
@@ -7,13 +7,13 @@ import (
 	"github.com/lakesql/lakesql/vector"
 )
 
-// widen returns the narrowest type that holds the values of a and of b.
+// Widen returns the narrowest type that holds the values of a and of b.
 //
 // Some pairs have one only for the values that occur in practice: large integers
 // with floats, and dates or microseconds with finer timestamps. Converting those checks each value.
-func widen(a, b vector.Type) (vector.Type, bool) {
+func Widen(a, b vector.Type) (vector.Type, bool) {
 	if a.Kind == b.Kind && a.IsNested() {
-		fields, conflict := widenFields(a.Fields, b.Fields)
+		fields, conflict := WidenFields(a.Fields, b.Fields)
 		return vector.Type{Kind: a.Kind, Fields: fields}, conflict < 0
 	}
 	if a.Kind > b.Kind {
@@ -63,25 +63,25 @@ func widenIntegers(a, b vector.Type) vector.Type {
 	return max(a.Kind, b.Kind-vector.Uint8+vector.Int16).Type()
 }
 
-// widenFields merges more into fields by name. It returns the position in more of the first that conflicts, or -1.
-func widenFields(fields, more []vector.Field) (merged []vector.Field, conflict int) {
+// WidenFields merges more into fields by name. It returns the position in more of the first that conflicts, or -1.
+func WidenFields(fields, more []vector.Field) (merged []vector.Field, conflict int) {
 	merged = slices.Clone(fields)
-	for i, at := range matchFields(more, fields) {
+	for i, at := range MatchFields(more, fields) {
 		if at < 0 {
 			merged = append(merged, more[i])
 			continue
 		}
 		var ok bool
-		if merged[at].Type, ok = widen(merged[at].Type, more[i].Type); !ok {
+		if merged[at].Type, ok = Widen(merged[at].Type, more[i].Type); !ok {
 			return nil, i
 		}
 	}
 	return merged, -1
 }
 
-// matchFields returns for each of fields its position among others, or -1.
+// MatchFields returns for each of fields its position among others, or -1.
 // Names ignore case, but exact matches are made first and none of others is used twice.
-func matchFields(fields, others []vector.Field) []int {
+func MatchFields(fields, others []vector.Field) []int {
 	matches := make([]int, len(fields))
 	taken := make([]bool, len(others))
 	left := 0
@@ -113,8 +113,8 @@ func matchFields(fields, others []vector.Field) []int {
 	return matches
 }
 
-// fits reports whether a type needs no widening to hold the values of another.
-func fits(from, into vector.Type) bool {
-	wider, ok := widen(into, from)
+// Fits reports whether a type needs no widening to hold the values of another.
+func Fits(from, into vector.Type) bool {
+	wider, ok := Widen(into, from)
 	return ok && wider.Equal(into)
 }

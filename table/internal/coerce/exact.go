@@ -1,4 +1,4 @@
-package files
+package coerce
 
 import (
 	"encoding/hex"
@@ -16,14 +16,14 @@ import (
 
 func isTemporal(t vector.Type) bool { return t.IsTimestamp() || t.Kind == vector.Date }
 
-// mayBecome reports whether any value of a file's type can be one of a declared type.
-func mayBecome(from, to vector.Type) bool {
+// MayBecome reports whether any value of a file's type can be one of a declared type.
+func MayBecome(from, to vector.Type) bool {
 	switch {
 	case from.Kind == vector.Null:
 		return true
 	case from.IsNested() || to.IsNested():
-		for i, at := range matchFields(to.Fields, from.Fields) {
-			if at >= 0 && !mayBecome(from.Fields[at].Type, to.Fields[i].Type) {
+		for i, at := range MatchFields(to.Fields, from.Fields) {
+			if at >= 0 && !MayBecome(from.Fields[at].Type, to.Fields[i].Type) {
 				return false
 			}
 		}
@@ -33,22 +33,22 @@ func mayBecome(from, to vector.Type) bool {
 	case from.Kind == vector.Varchar:
 		return to.Kind != vector.Interval
 	}
-	return fits(from, to) || to.Kind == vector.Varchar || from.IsNumeric() && to.IsNumeric() || isTemporal(from) && isTemporal(to)
+	return Fits(from, to) || to.Kind == vector.Varchar || from.IsNumeric() && to.IsNumeric() || isTemporal(from) && isTemporal(to)
 }
 
-// keepsOrder reports whether a file's statistics can judge a constant of the table's type.
-func keepsOrder(from, to vector.Type) bool {
-	return from.Kind == to.Kind && !from.IsNested() || fits(from, to) || from.IsInteger() && to.IsInteger()
+// KeepsOrder reports whether a file's statistics can judge a constant of the table's type.
+func KeepsOrder(from, to vector.Type) bool {
+	return from.Kind == to.Kind && !from.IsNested() || Fits(from, to) || from.IsInteger() && to.IsInteger()
 }
 
-// exactly returns a value that is not NULL in another plain type, if nothing is lost by that.
-func exactly(v vector.Value, to vector.Type, zone *time.Location) (out vector.Value, ok bool) {
+// Exactly returns a value that is not NULL in another plain type, if nothing is lost by that.
+func Exactly(v vector.Value, to vector.Type, zone *time.Location) (out vector.Value, ok bool) {
 	out = vector.Value{Type: to, Str: v.Str}
 	switch {
 	case to.IsNumeric():
 		return exactNumber(v, to)
 	case isTemporal(to):
-		if m, ok := momentOf(v); ok {
+		if m, ok := MomentOf(v); ok {
 			return m.as(to, zone)
 		}
 	case to.Kind == vector.Varchar && v.Type.Kind != vector.Blob:
@@ -58,7 +58,7 @@ func exactly(v vector.Value, to vector.Type, zone *time.Location) (out vector.Va
 	case to.Kind == vector.JSON:
 		return out, json.Valid([]byte(v.Str))
 	case to.Kind == vector.Bool:
-		on, ok := asFlag(v)
+		on, ok := AsFlag(v)
 		return vector.BoolValue(on), ok
 	case to.Kind == vector.UUID && v.Type.Kind == vector.Blob:
 		return out, len(v.Str) == 16
@@ -167,7 +167,7 @@ func narrow(out, v *vector.Vector, zone *time.Location) int {
 			if isNullAt(v, i) {
 				continue
 			}
-			value, ok := exactly(v.Value(i), to, zone)
+			value, ok := Exactly(v.Value(i), to, zone)
 			if !ok {
 				return i
 			}
@@ -175,4 +175,16 @@ func narrow(out, v *vector.Vector, zone *time.Location) int {
 		}
 	}
 	return -1
+}
+
+// AsFlag reads a BOOLEAN, 0 or 1, or the text of one.
+func AsFlag(v vector.Value) (on, ok bool) {
+	switch {
+	case v.Null:
+		return false, false
+	case v.Type.Kind == vector.Bool, v.Type.IsInteger() && v.Type.Class() == vector.IntClass:
+		return v.Int == 1, v.Int == 0 || v.Int == 1
+	}
+	on = strings.EqualFold(v.Str, "true")
+	return on, on || strings.EqualFold(v.Str, "false")
 }
