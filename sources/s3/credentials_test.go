@@ -90,7 +90,7 @@ func TestCredentialOptionsAreChecked(t *testing.T) {
 		return err.Error()
 	}
 	for _, secret := range []string{"AKIA" + strings.Repeat("Q7", 8), strings.Repeat("aB3/+", 8), "hunter2", "my_pass_word", "[a]\naws_secret_access_key=x"} {
-		for _, option := range append(variableOptions[:], "credentials_file") {
+		for _, option := range []string{"access_key_env", "secret_key_env", "session_token_env", "credentials_file"} {
 			if message := refused(map[string]string{option: secret}, option+" takes"); strings.Contains(message, secret) {
 				t.Errorf("%v echoes the secret", message)
 			}

@@ -1,60 +1,41 @@
 package s3
 
 import (
-	"context"
-	"crypto/tls"
 	"errors"
 	"fmt"
-	"net"
 	"net/http"
-	"net/url"
 
+	"github.com/aws/aws-sdk-go-v2/service/s3"
 	"github.com/aws/smithy-go"
-	smithyhttp "github.com/aws/smithy-go/transport/http"
 
+	"github.com/lakesql/lakesql/internal/awsconfig"
 	"github.com/lakesql/lakesql/sources"
 	"github.com/lakesql/lakesql/sqlerr"
 )
 
 var errChanged = sqlerr.New(sqlerr.Changed, "the object changed while it was being read")
 
-// responseOf returns the answer that an error came with, or an empty one if there was none.
-func responseOf(err error) *http.Response {
-	if e, ok := errors.AsType[*smithyhttp.ResponseError](err); ok && e.Response != nil && e.Response.Response != nil {
-		return e.Response.Response
-	}
-	return &http.Response{}
-}
-
 func regionNamedBy(err error) string {
-	if region := responseOf(err).Header.Get("X-Amz-Bucket-Region"); isRegion(region) {
+	if region := awsconfig.ResponseOf(err).Header.Get("X-Amz-Bucket-Region"); awsconfig.IsRegion(region) {
 		return region
 	}
 	return ""
 }
 
 func mayBeWrongRegion(err error) bool {
-	status := responseOf(err).StatusCode
+	status := awsconfig.ResponseOf(err).StatusCode
 	return status == http.StatusMovedPermanently || status == http.StatusTemporaryRedirect || status == http.StatusBadRequest
 }
 
-func withoutCredentials(ctx context.Context, err error) error {
-	if ctx.Err() != nil {
-		return ctx.Err()
-	}
-	// The cause is kept as text, since a timeout inside the chain is not the statement's.
-	failure := sqlerr.New(sqlerr.Denied, "no AWS credentials (for a public bucket, set the option anonymous): %s", err.Error())
-	if status := responseOf(err).StatusCode; status >= http.StatusInternalServerError || status == http.StatusTooManyRequests {
-		return sources.Transient(failure)
-	}
-	return failure
-}
-
 // explain gives the SDK's error a code, and marks it if another attempt may succeed.
-func (c *client) explain(err error) error {
-	status := responseOf(err).StatusCode
+func explain(c *awsconfig.Session[*s3.Client], err error) error {
+	status := awsconfig.ResponseOf(err).StatusCode
 	if status < http.StatusMultipleChoices {
-		return explainNetwork(err, status)
+		passing, err := awsconfig.ExplainNetwork(err)
+		if passing {
+			return sources.Transient(err)
+		}
+		return err
 	}
 	code, message := "", http.StatusText(status)
 	if e, ok := errors.AsType[smithy.APIError](err); ok && e.ErrorMessage() != "" && e.ErrorMessage() != message {
@@ -67,13 +48,11 @@ func (c *client) explain(err error) error {
 	}
 	switch {
 	case code == "ExpiredToken" || code == "TokenRefreshRequired" || code == "InvalidTokenId":
-		if c.credentials != nil {
-			c.credentials.Invalidate()
-		}
+		c.Renew()
 		return sources.Transient(failure(sqlerr.Denied))
-	case status == http.StatusBadRequest && code == "" && c.credentials != nil:
+	case status == http.StatusBadRequest && code == "" && !c.IsAnonymous():
 		// The answer to HEAD has no body, so this is all that it says of an expired token.
-		c.credentials.Invalidate()
+		c.Renew()
 		return sources.Transient(failure(sqlerr.IO))
 	case status == http.StatusNotFound:
 		return failure(sqlerr.NotFound)
@@ -86,18 +65,4 @@ func (c *client) explain(err error) error {
 		return sources.Transient(failure(sqlerr.IO))
 	}
 	return failure(sqlerr.IO)
-}
-
-// explainNetwork handles a request that got no answer, or one that broke off.
-func explainNetwork(err error, status int) error {
-	_, sent := errors.AsType[*smithyhttp.RequestSendError](err)
-	if e, ok := errors.AsType[*url.Error](err); ok {
-		err = e.Err
-	}
-	_, untrusted := errors.AsType[*tls.CertificateVerificationError](err)
-	lookup, _ := errors.AsType[*net.DNSError](err)
-	if !sent && status == 0 || untrusted || errors.Is(err, http.ErrSchemeMismatch) || lookup != nil && lookup.IsNotFound {
-		return err
-	}
-	return sources.Transient(err)
 }

@@ -84,7 +84,7 @@ func TestCredentialsRenew(t *testing.T) {
 			t.Errorf("%d credentials were issued, want %d", issued.Load(), want)
 		}
 	}
-	lifetime = renewalMargin / 2
+	lifetime = time.Minute / 2
 	if mustRead(t, newStore(t, options, &config), mockURI, []byte(mockContents)); issued.Load() < 4 {
 		t.Error("credentials about to expire were kept")
 	}

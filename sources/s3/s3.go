@@ -18,23 +18,25 @@ import (
 	"github.com/aws/aws-sdk-go-v2/service/s3"
 	"github.com/aws/aws-sdk-go-v2/service/s3/types"
 
+	"github.com/lakesql/lakesql/internal/awsconfig"
 	"github.com/lakesql/lakesql/sources"
 	"github.com/lakesql/lakesql/sqlerr"
 )
 
+// firstRegion is asked when none is configured. Its answer names the bucket's own.
+const firstRegion = "us-east-1"
+
 func init() {
 	sources.Register(sources.Definition{
 		Schemes: []string{"s3", "s3a", "s3n"},
-		Options: []string{
-			"region", "endpoint", "path_style", "profile", "role_arn", "requester_pays", "anonymous",
-			"access_key_env", "secret_key_env", "session_token_env", "credentials_file",
-		},
+		Options: append([]string{"path_style", "requester_pays"}, awsconfig.OptionNames()...),
 		New: func(config sources.Config) (sources.InputSource, error) {
 			options, err := parseOptions(config)
 			if err != nil {
 				return nil, err
 			}
-			return &source{connection{options: options, connecting: make(chan struct{}, 1)}}, nil
+			connector := awsconfig.NewConnector(options.Options, firstRegion, func(cfg aws.Config) *s3.Client { return newClient(cfg, &options) })
+			return &source{connection{options: options, Connector: connector}}, nil
 		},
 	})
 }

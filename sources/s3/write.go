@@ -8,6 +8,7 @@ import (
 	"github.com/aws/aws-sdk-go-v2/aws"
 	"github.com/aws/aws-sdk-go-v2/service/s3"
 
+	"github.com/lakesql/lakesql/internal/awsconfig"
 	"github.com/lakesql/lakesql/sources"
 	"github.com/lakesql/lakesql/sqlerr"
 )
@@ -26,7 +27,7 @@ func (s *source) Create(ctx context.Context, uri string, data []byte) error {
 	switch {
 	case sqlerr.Is(err, sqlerr.Changed):
 		return sqlerr.New(sqlerr.Exists, "the object exists already")
-	case responseOf(err).StatusCode == http.StatusConflict: // another conditional write is under way
+	case awsconfig.ResponseOf(err).StatusCode == http.StatusConflict: // another conditional write is under way
 		return sources.Transient(err)
 	}
 	return err

@@ -1,4 +1,4 @@
-package s3
+package awsconfig
 
 import (
 	"context"
@@ -8,7 +8,6 @@ import (
 	"io/fs"
 	"os"
 	"path/filepath"
-	"regexp"
 	"strings"
 	"sync"
 	"time"
@@ -16,6 +15,7 @@ import (
 	"github.com/aws/aws-sdk-go-v2/aws"
 	"github.com/aws/aws-sdk-go-v2/config"
 
+	"github.com/lakesql/lakesql/internal/secret"
 	"github.com/lakesql/lakesql/sqlerr"
 )
 
@@ -27,15 +27,15 @@ var variableOptions = [...]string{"access_key_env", "secret_key_env", "session_t
 func referencedCredentials(given map[string]string) (aws.CredentialsProvider, error) {
 	var names variables
 	for i, option := range variableOptions {
-		name, ok := given[option]
-		if names[i] = name; ok && !isVariableName(name) {
-			return nil, sqlerr.New(sqlerr.Invalid, "the option %s takes the name of an environment variable, in capitals as in PROD_ACCESS_KEY, and never the secret itself", option)
+		var err error
+		if names[i], err = secret.VariableOf(given, option); err != nil {
+			return nil, err
 		}
 	}
 	path, hasFile := given["credentials_file"]
 	var problem string
 	switch hasVariables := names != (variables{}); {
-	case hasVariables && (names[0] == "" || names[1] == ""):
+	case hasVariables && (!names[0].Given() || !names[1].Given()):
 		problem = "the options access_key_env and secret_key_env go together, and session_token_env needs both"
 	case hasVariables && (hasFile || given["profile"] != ""):
 		problem = "the option access_key_env rules out credentials_file and profile"
@@ -51,16 +51,6 @@ func referencedCredentials(given map[string]string) (aws.CredentialsProvider, er
 	return nil, sqlerr.New(sqlerr.Invalid, "%s", problem)
 }
 
-var (
-	variableName = regexp.MustCompile(`^[A-Z_][A-Z0-9_]{0,99}$`)
-	// keyLike matches an access key's id, and other random text in capitals. A name that long has an underscore.
-	keyLike = regexp.MustCompile(`[A-Z0-9]{16}`)
-)
-
-func isVariableName(name string) bool {
-	return variableName.MatchString(name) && !keyLike.MatchString(name)
-}
-
 // forOneRequest has the SDK ask again next time, so that a rotation shows at once.
 func forOneRequest(c aws.Credentials) aws.Credentials {
 	c.CanExpire, c.Expires = true, time.Now()
@@ -68,14 +58,16 @@ func forOneRequest(c aws.Credentials) aws.Credentials {
 }
 
 // variables are the names that the variableOptions give.
-type variables [len(variableOptions)]string
+type variables [len(variableOptions)]secret.Variable
 
 func (names variables) Retrieve(context.Context) (aws.Credentials, error) {
 	var values [len(variableOptions)]string
 	for i, name := range names {
-		if values[i] = strings.TrimSpace(os.Getenv(name)); name != "" && values[i] == "" {
-			return aws.Credentials{}, fmt.Errorf("the environment variable that the option %s names is not set", variableOptions[i])
+		value, err := name.Read()
+		if err != nil {
+			return aws.Credentials{}, err
 		}
+		values[i] = strings.TrimSpace(value)
 	}
 	return forOneRequest(aws.Credentials{AccessKeyID: values[0], SecretAccessKey: values[1], SessionToken: values[2]}), nil
 }
