@@ -25,6 +25,9 @@ func (b *binder) condition(e ast.Expr, s *scope) *plan.Expr {
 
 func (b *binder) expr(e ast.Expr, s *scope) *plan.Expr {
 	b.charge(e, 1)
+	if key := s.keyWithin(e); key != nil {
+		return key
+	}
 	switch e := e.(type) {
 	case *ast.Literal:
 		return literal(e)

@@ -104,12 +104,14 @@ func (b *binder) groupKey(e ast.Expr, s *scope, outputs []*plan.Expr) *plan.Expr
 	if at, ok := ordinal(e, "GROUP BY", len(outputs)); ok {
 		s.requireFor(e, outputs[at])
 		return outputs[at]
+	} else if key := s.constantKey(e); key != nil {
+		return key
 	}
 	return b.expr(e, s)
 }
 
 // group aggregates input, and returns the function that restates an expression over its rows as one over the groups.
-func (b *binder) group(at placed, input plan.Node, g groupBy, s *scope, outputs []*plan.Expr) (plan.Node, func(*plan.Expr) *plan.Expr) {
+func (b *binder) group(at placed, input plan.Node, g groupBy, s *scope) (plan.Node, func(*plan.Expr) *plan.Expr) {
 	node := &plan.Aggregate{Keys: b.items(g.keys), Calls: s.aggregates}
 	node = b.lift(at, input, node).(*plan.Aggregate)
 	var set *plan.Expr
@@ -123,9 +125,6 @@ func (b *binder) group(at placed, input plan.Node, g groupBy, s *scope, outputs 
 	var restate func(e *plan.Expr) *plan.Expr
 	nested := map[int]int{}
 	restate = func(e *plan.Expr) *plan.Expr {
-		if key := plan.Find(g.keys, e); key >= 0 && e.Op == plan.Const && slices.Contains(outputs, e) {
-			return node.Keys[key].Ref() // even a constant is NULL in a set that lacks it
-		}
 		return e.Replace(func(e *plan.Expr) *plan.Expr {
 			switch key := plan.Find(g.keys, e); {
 			case key >= 0 && e.Op != plan.Const:

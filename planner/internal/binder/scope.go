@@ -36,6 +36,7 @@ type scope struct {
 	clause  string
 	allowed allowance
 
+	constantKeys []constantKey
 	aggregates   []plan.AggregateCall
 	groupings    []grouping
 	windows      []*plan.Window

@@ -28,6 +28,7 @@ func (b *binder) selectBlock(sel *ast.Select, q *ast.Query, outer *scope) plan.R
 	from := b.from(sel, outer)
 	node, s := from.node, newScope(outer, "SELECT", from.bindings...)
 	s.allowed, s.namedWindows = allowAll, sel.Windows
+	node = b.withConstantKeys(sel, node, s)
 	list := b.selectList(sel, s)
 	endAssignments(sel, s)
 	if where := b.clause(sel.Where, s, "WHERE", 0); where != nil {
@@ -50,7 +51,7 @@ func (b *binder) selectBlock(sel *ast.Select, q *ast.Query, outer *scope) plan.R
 
 	restate := func(e *plan.Expr) *plan.Expr { return e }
 	if grouped() {
-		node, restate = b.group(sel, node, groups, s, list.exprs)
+		node, restate = b.group(sel, node, groups, s)
 	}
 	if having != nil {
 		node = b.filter(sel.Having, node, restate(having))
@@ -94,7 +95,9 @@ func (b *binder) selectList(sel *ast.Select, s *scope) *selectList {
 		case *ast.Name:
 			e, name = b.name(written, s)
 		default:
-			e = b.expr(written, s)
+			if e = s.constantKey(written); e == nil {
+				e = b.expr(written, s)
+			}
 		}
 		if item.Alias != "" {
 			name = item.Alias
