@@ -27,6 +27,7 @@ import (
 
 	"github.com/lakesql/lakesql/engine"
 	"github.com/lakesql/lakesql/sqlerr"
+	"github.com/lakesql/lakesql/table/lent"
 )
 
 func init() { sql.Register("lakesql", lakeDriver{}) }
@@ -75,6 +76,8 @@ type Config struct {
 
 	// AWS replaces the SDK's own chain of settings and credentials.
 	AWS *aws.Config
+	// Databases are read by SQL as db://NAME. They stay the program's to close.
+	Databases map[string]*sql.DB
 	// Mounts serve the URLs under each prefix from a file system, such as an embed.FS.
 	Mounts map[string]fs.FS
 	// Init holds SQL that runs once, before the first connection is used and before Confine and ReadOnly apply.
@@ -120,6 +123,9 @@ func NewConnector(config Config) (driver.Connector, error) {
 	}
 	if config.AWS != nil {
 		settings.SourceConfigs = []any{*config.AWS}
+	}
+	if config.Databases != nil {
+		settings.SourceConfigs = append(settings.SourceConfigs, lent.Databases(maps.Clone(config.Databases)))
 	}
 	e, err := engine.Open(settings)
 	if err != nil {

@@ -61,6 +61,7 @@ func (st *statement) lakeOf(o *catalog.Object) (*connected, error) {
 	}
 	config.SourceOptions = map[string]string{}
 	maps.Copy(config.SourceOptions, c.base.SourceOptions)
+	delete(config.SourceOptions, "password_env") // unlike a signature, a password tells another server the secret
 	if slices.ContainsFunc(credentialOptions, func(name string) bool { _, given := options[name]; return given }) {
 		maps.DeleteFunc(config.SourceOptions, func(name, _ string) bool { return slices.Contains(credentialOptions, name) })
 		config.SourceConfigs = config.SourceConfigs[:1] // the temporary folder
@@ -129,6 +130,14 @@ func (st *statement) connectionOf(parts []string) *catalog.Object {
 		return nil
 	}
 	return st.catalog.Find(ast.ConnectionObject, parts[0])
+}
+
+// withoutSchema restates c.schema.table as the connection's table "schema.table".
+func (st *statement) withoutSchema(parts []string) []string {
+	if len(parts) == 3 && st.connectionOf(parts[:2]) != nil {
+		return []string{parts[0], parts[1] + "." + parts[2]}
+	}
+	return parts
 }
 
 // tableName returns the name by which the catalog knows a table.

@@ -2,6 +2,7 @@ package engine
 
 import (
 	"context"
+	"regexp"
 	"slices"
 	"strings"
 
@@ -109,7 +110,11 @@ func (st *statement) createInMemory(n *ast.CreateTable, o *catalog.Object) (_ in
 
 var errSecret = sqlerr.New(sqlerr.Invalid, "a URL with credentials or a query may hold a secret, so it cannot be declared")
 
+// loginName matches the user in the URL of a database, which unlike a web URL's is never a token.
+var loginName = regexp.MustCompile(`^(?i)(postgres|postgresql|mysql|mariadb)://[^:/@?]*@`)
+
 func holdsSecret(path string) bool {
+	path = loginName.ReplaceAllString(path, "$1://")
 	return strings.Contains(path, "://") && sources.Redact(path) != path
 }
 

@@ -169,6 +169,7 @@ func (d definer) Lookup(wanted planner.Ref) (planner.Relation, error) {
 	} else if wanted.Views == nil && d.automatic != nil && !wanted.InPolicy {
 		wanted.Views = []*ast.CreateView{d.automatic}
 	}
+	wanted.Name = d.withoutSchema(wanted.Name)
 	c, err := d.clear(&wanted, d.catalog.User(""))
 	if !d.passive && c.hidesSomething() && !d.user.IsAdmin() { // what is stored has the warnings about all that was read
 		d.withheld.Store(true)

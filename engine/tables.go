@@ -62,6 +62,7 @@ func (t *tables) Lookup(wanted planner.Ref) (planner.Relation, error) {
 	if len(wanted.Name) == 1 && wanted.Name[0] != shownName && wanted.Views == nil && !wanted.InPolicy && t.database != database {
 		wanted.Name = []string{t.database, wanted.Name[0]}
 	}
+	wanted.Name = t.withoutSchema(wanted.Name)
 	if found, isSystem, err := t.systemRelation(wanted.Name); isSystem {
 		return found, err
 	}

@@ -14,4 +14,6 @@ import (
 	_ "github.com/lakesql/lakesql/formats/thrift"
 	_ "github.com/lakesql/lakesql/formats/xml"
 	_ "github.com/lakesql/lakesql/sources/stdin"
+	_ "github.com/lakesql/lakesql/table/mysql"
+	_ "github.com/lakesql/lakesql/table/postgres"
 )

@@ -34,6 +34,7 @@ func Optimize(p *plan.Plan, ids *plan.IDs, settings *function.Settings) {
 	o.orderJoins()
 	o.eachTree(o.keepTop)
 	o.pruneColumns(true)
+	o.delegate()
 }
 
 func (o *optimizer) eachTree(rewrite func(plan.Node) plan.Node) {
