@@ -168,8 +168,8 @@ func TestDamagedOrNewerManifestIsNamed(t *testing.T) {
 		lake.put(name, damaged)
 		expectError(t, open(t, lake.stateful()), "FROM two", name+": the manifest is damaged")
 	}
-	lake.put(name, bytes.Replace(sound, []byte(`"format_version":1`), []byte(`"format_version":2`), 1))
-	expectError(t, open(t, lake.stateful()), "CREATE VIEW three AS SELECT 3", "format_version 2")
+	lake.put(name, bytes.Replace(sound, []byte(`"format_version":1`), []byte(`"format_version":3`), 1))
+	expectError(t, open(t, lake.stateful()), "CREATE VIEW three AS SELECT 3", "format_version 3")
 	lake.remove(name)
 	expect(t, open(t, lake.stateful()), "SHOW VIEWS", "one")
 }

@@ -49,7 +49,7 @@ func (st *statement) create(how ast.Create) (int64, error) {
 		o.Segments = old.Segments // those that still fit need not be computed again
 	}
 	if n, ok := st.Statement.(*ast.CreateTable); ok && n.Location == nil {
-		return st.createInMemory(n, o)
+		return st.createKept(n, o)
 	}
 	st.catalog = st.catalog.With(o)
 	switch n := st.Statement.(type) {
@@ -84,23 +84,30 @@ func (st *statement) populate(o *catalog.Object) error {
 	return st.engine.fitsInMemory(all)
 }
 
-func (st *statement) createInMemory(n *ast.CreateTable, o *catalog.Object) (_ int64, err error) {
-	if st.engine.catalog.Durable() {
-		return 0, sqlerr.New(sqlerr.Unsupported, "lakesql cannot yet store a table's rows in the state; give the table a LOCATION, or make it a materialized view")
+func definitionsOf(fields []vector.Field, at ast.Pos) []ast.ColumnDef {
+	columns := make([]ast.ColumnDef, len(fields))
+	for i, f := range fields {
+		columns[i] = ast.ColumnDef{Pos: at, Name: f.Name, Type: f.Type}
 	}
+	return columns
+}
+
+// createKept creates a table whose rows lakesql keeps: in the state if there is one, and otherwise in memory.
+func (st *statement) createKept(n *ast.CreateTable, o *catalog.Object) (_ int64, err error) {
 	for _, c := range n.Columns {
 		if usageOfExprs(c.Default).readsOutside {
 			return 0, sqlerr.New(sqlerr.Invalid, "a DEFAULT cannot read a table or a variable, since it would do so with the rights of whoever inserts").At(c.Default.Offset())
 		}
 	}
+	if st.engine.catalog.Durable() {
+		return st.createStored(n, o)
+	}
 	columns, rows := n.Columns, &Result{}
 	if n.As != nil {
-		if rows, err = st.collect(n.As, nil); err != nil {
+		if rows, err = st.collect(n.As); err != nil {
 			return 0, err
 		}
-		for _, c := range rows.Columns {
-			columns = append(columns, ast.ColumnDef{Pos: n.Pos, Name: c.Name, Type: c.Type})
-		}
+		columns = definitionsOf(rows.Columns, n.Pos)
 	}
 	if o.Rows, err = catalog.NewTable(columns, n.Keys); err != nil {
 		return 0, err

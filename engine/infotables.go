@@ -118,8 +118,8 @@ func onlyForTimes(m mysqltype.Type) int {
 
 // nullability is NO only where a declaration says so, since the next file of a table may lack any column.
 func (st *statement) nullability(t access.Table, column string) string {
-	if rows := st.catalog.Find(ast.TableObject, t.Name).Table(); rows != nil && t.Database == database {
-		for _, c := range rows.Declared() {
+	if t.Database == database {
+		for _, c := range st.catalog.Find(ast.TableObject, t.Name).Columns() {
 			if c.NotNull && c.Name == column {
 				return "NO"
 			}

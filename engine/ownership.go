@@ -21,6 +21,8 @@ func (st *statement) mayCreate(name string, old *catalog.Object) error {
 		right = access.CreateView
 	case *ast.CreateConnection:
 		right = access.CreateConnection
+	case *ast.Insert:
+		right = access.Write
 	case *ast.CreateTable:
 		if right = access.Write; n.Location != nil {
 			return sqlerr.New(sqlerr.Denied, "only an admin may name a path or a URL")

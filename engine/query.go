@@ -73,22 +73,27 @@ func (st *statement) run(ctx context.Context, p *plan.Plan, profiles exec.Profil
 }
 
 // collect runs a query to its end for a statement that needs all of its rows.
-func (st *statement) collect(q *ast.Query, targets []planner.Target) (result *Result, err error) {
+func (st *statement) collect(q *ast.Query) (result *Result, err error) {
 	err = st.attempt(func(t *tables) error {
-		d, err := t.draft(q, targets)
-		if err != nil {
-			return err
-		}
-		if err := t.reuseWork(d); err != nil {
-			return err
-		}
-		result = &Result{Columns: fieldsOf(d.Plan)}
-		var bytes int64
-		return st.run(st.ctx, d.Finish(), nil, func(_ context.Context, b *vector.Batch) error {
-			b = b.Clone()
-			result.batches, bytes = append(result.batches, b), bytes+b.Size()
-			return st.engine.catalog.Fits(bytes)
-		})
+		result, err = t.collectFor(q, nil)
+		return err
 	})
 	return result, err
+}
+
+func (t *tables) collectFor(q *ast.Query, targets []planner.Target) (*Result, error) {
+	d, err := t.draft(q, targets)
+	if err != nil {
+		return nil, err
+	}
+	if err := t.reuseWork(d); err != nil {
+		return nil, err
+	}
+	result := &Result{Columns: fieldsOf(d.Plan)}
+	var bytes int64
+	return result, t.run(t.ctx, d.Finish(), nil, func(_ context.Context, b *vector.Batch) error {
+		b = b.Clone()
+		result.batches, bytes = append(result.batches, b), bytes+b.Size()
+		return t.engine.catalog.Fits(bytes)
+	})
 }

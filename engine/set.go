@@ -42,7 +42,7 @@ func (st *statement) set(items ...*ast.Set) error {
 }
 
 func (st *statement) valueOf(e ast.Expr) (vector.Value, error) {
-	result, err := st.collect(&ast.Query{Body: &ast.Select{Items: []ast.SelectItem{{Expr: e}}}}, nil)
+	result, err := st.collect(&ast.Query{Body: &ast.Select{Items: []ast.SelectItem{{Expr: e}}}})
 	if err != nil {
 		return vector.Value{}, err
 	} else if len(result.batches) != 1 || result.batches[0].Len != 1 {

@@ -36,7 +36,7 @@ func (st *statement) show(n *ast.Show) (result *Result, err error) {
 		first, escape := &ast.Name{Pos: n.Pos, Parts: []string{result.Columns[0].Name}}, &ast.Literal{Kind: ast.StringLiteral, Text: `\`}
 		block.Where = &ast.Call{Pos: n.Pos, Name: "like", Args: []ast.Expr{first, n.Like, escape}}
 	}
-	return st.collect(q, nil)
+	return st.collect(q)
 }
 
 func (st *statement) showOwn(n *ast.Show) (*Result, error) {

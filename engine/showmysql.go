@@ -84,7 +84,7 @@ func (st *statement) collectOwn(sql string, params ...vector.Value) (*Result, er
 	}
 	defer func(given []vector.Value) { st.params = given }(st.params)
 	st.params = params
-	return st.collect(statements[0].Statement.(*ast.Query), nil)
+	return st.collect(statements[0].Statement.(*ast.Query))
 }
 
 // describeNamed returns a table and its columns. in, if it is set, replaces the database of the name.

@@ -32,6 +32,8 @@ type Progress struct {
 	SplitsDone, SplitsTotal int64
 	RowsScanned, BytesRead  int64
 	Elapsed                 time.Duration
+	// RowsWritten and BytesWritten count what a COPY, or a change to a stored table, has put in files so far.
+	RowsWritten, BytesWritten int64
 }
 
 type (
@@ -124,7 +126,7 @@ func (st *statement) reportProgress() (stop func()) {
 			if st.withheld.Load() {
 				m = &meter.Meter{}
 			}
-			observe(Progress{m.SplitsDone.Load(), m.SplitsTotal.Load(), m.RowsScanned.Load(), m.BytesRead.Load(), time.Since(st.started)})
+			observe(Progress{m.SplitsDone.Load(), m.SplitsTotal.Load(), m.RowsScanned.Load(), m.BytesRead.Load(), time.Since(st.started), m.RowsWritten.Load(), m.BytesWritten.Load()})
 		}
 	}()
 	return func() {

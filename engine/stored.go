@@ -70,6 +70,11 @@ func (t *tables) sourceOf(read table.Table) string {
 			return l.source()
 		}
 	}
+	for id, stored := range t.stored {
+		if stored == read {
+			return id
+		}
+	}
 	return ""
 }
 
@@ -186,7 +191,7 @@ func (d definer) find(wanted planner.Ref, c clearance) (planner.Relation, error)
 	case err != nil:
 		return planner.Relation{}, err
 	case o != nil:
-		return declaredRelation(o), nil
+		return d.declaredRelation(o), nil
 	case !d.passive:
 		wanted.Sample = false
 		return d.filesOf(wanted, p, c)
@@ -255,7 +260,7 @@ func (t *tables) define(o *catalog.Object, passive bool) (*definition, error) {
 // materialized returns a view's stored rows if it is kept whole and is current, and otherwise its query, which useViews may yet answer.
 func (t *tables) materialized(o *catalog.Object, c clearance) (planner.Relation, error) {
 	if t.settings.noRewrite || t.refreshing {
-		return declaredRelation(o), nil
+		return t.declaredRelation(o), nil
 	}
 	d := t.defined[o]
 	if d == nil {
@@ -271,17 +276,17 @@ func (t *tables) materialized(o *catalog.Object, c clearance) (planner.Relation,
 		t.keepDefinition(d)
 	}
 	if d.WhyRecomputed == "" {
-		return declaredRelation(o), nil
+		return t.declaredRelation(o), nil
 	} else if d.hasPolicy && c.bound {
 		d.Note = "a policy applies to the rows that it is computed from"
-		return declaredRelation(o), nil
+		return t.declaredRelation(o), nil
 	}
 	rows, storable, err := d.Whole(t.viewContext())
 	if d.Used, d.Note = rows != nil, "answers with all its rows"; d.Used || err != nil {
 		return planner.Relation{Table: rows}, err
 	}
 	d.Behind, d.Note = storable && !d.usesClock, "its inputs have changed, and it is recomputed because "+d.WhyRecomputed
-	return declaredRelation(o), nil
+	return t.declaredRelation(o), nil
 }
 
 func (t *tables) keepDefinition(d *definition) {
@@ -293,7 +298,7 @@ func (t *tables) keepDefinition(d *definition) {
 
 // useViews lets the materialized views answer what they can of a draft.
 func (t *tables) useViews(draft *planner.Draft) error {
-	if t.settings.noRewrite || len(t.listed) == 0 {
+	if t.settings.noRewrite || len(t.listed)+len(t.stored) == 0 {
 		return nil
 	}
 	var candidates []*views.Outcome

@@ -8,6 +8,7 @@ import (
 	"sync/atomic"
 	"time"
 
+	"github.com/lakesql/lakesql/engine/internal/segments"
 	"github.com/lakesql/lakesql/engine/internal/views"
 	"github.com/lakesql/lakesql/internal/ast"
 	"github.com/lakesql/lakesql/internal/catalog"
@@ -26,7 +27,8 @@ type tables struct {
 	// noHints is set once an attempt needed files that hints had left out.
 	noHints bool
 	listed  []*listedTable
-	usage   *usage // the statement's, once it is needed
+	stored  map[string]*segments.Table // by the ID of its entry
+	usage   *usage                     // the statement's, once it is needed
 
 	views   *views.Context
 	defined map[*catalog.Object]*definition
@@ -81,14 +83,16 @@ func (t *tables) Lookup(wanted planner.Ref) (planner.Relation, error) {
 	case o.Is(ast.MaterializedObject):
 		return c.limit(t.materialized(o, c))
 	case o != nil:
-		return c.limit(declaredRelation(o), nil)
+		return c.limit(t.declaredRelation(o), nil)
 	}
 	return c.limit(t.filesOf(wanted, p, c))
 }
 
-func declaredRelation(o *catalog.Object) planner.Relation {
-	if t := o.Table(); t != nil {
-		return planner.Relation{Table: t}
+func (t *tables) declaredRelation(o *catalog.Object) planner.Relation {
+	if rows := o.Table(); rows != nil {
+		return planner.Relation{Table: rows}
+	} else if o.Stored != nil {
+		return planner.Relation{Table: t.storedTable(o)}
 	}
 	return planner.Relation{View: o.View()}
 }

@@ -69,7 +69,6 @@ func TestRefreshModes(t *testing.T) {
 	expectError(t, db, "ALTER MATERIALIZED VIEW hosts SET (refresh = 'often')", "'auto', 'manual' or an interval")
 	expectError(t, db, "REFRESH MATERIALIZED VIEW host", `did you mean "hosts"`)
 	expectError(t, db, "DROP VIEW hosts", "use DROP MATERIALIZED VIEW")
-	expectError(t, db, "CREATE TABLE t (n INTEGER)", "LOCATION")
 	run(t, db, "DROP MATERIALIZED VIEW hosts; DROP MATERIALIZED VIEW IF EXISTS hosts")
 	expect(t, watcher, "SHOW TABLES", "events")
 }

@@ -55,8 +55,15 @@ func (p *Pool) release() {
 	p.waiting.Add(-1)
 }
 
-// goIfFree starts work in a slot of its own, and reports false if it would have to wait for one.
-func (p *Pool) goIfFree(work func()) bool {
+// Do runs work in a slot, for a goroutine that holds none.
+func (p *Pool) Do(ctx context.Context, work func()) {
+	p.acquire(ctx)
+	defer p.release()
+	work()
+}
+
+// GoIfFree starts work in a slot of its own, and reports false if it would have to wait for one.
+func (p *Pool) GoIfFree(work func()) bool {
 	p.mu.Lock()
 	defer p.mu.Unlock()
 	if p.free <= 0 {

@@ -63,7 +63,7 @@ func (q *query) scan(n *plan.Scan, runtime []runtimeFilter, out sink) error {
 		}
 		scanner, ctx := t.NewScanner(q.env.Env, &own), w.ctx
 		if 2*len(splits) <= q.env.Threads {
-			ctx = meter.WithSpare(ctx, q.env.Pool.goIfFree)
+			ctx = meter.WithSpare(ctx, q.env.Pool.GoIfFree)
 		}
 		return producer{close: scanner.Close, run: func(task int) error {
 			defer q.env.Meter.SplitsDone.Add(1)

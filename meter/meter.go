@@ -25,6 +25,8 @@ type Meter struct {
 	SpilledBytes   atomic.Int64
 	SplitsTotal    atomic.Int64 // splits of the scans that have started
 	SplitsDone     atomic.Int64
+	RowsWritten    atomic.Int64 // rows that have reached a file, which may yet be discarded
+	BytesWritten   atomic.Int64
 
 	mu       sync.Mutex
 	warnings []string
@@ -48,7 +50,7 @@ func (m *Meter) Warnings() []string {
 
 // Restart forgets what an abandoned attempt found. The work that it did still counts.
 func (m *Meter) Restart() {
-	for _, count := range []*atomic.Int64{&m.FilesTotal, &m.FilesRead, &m.RowGroupsTotal, &m.RowGroupsRead, &m.RowsRejected, &m.SplitsTotal, &m.SplitsDone} {
+	for _, count := range []*atomic.Int64{&m.FilesTotal, &m.FilesRead, &m.RowGroupsTotal, &m.RowGroupsRead, &m.RowsRejected, &m.SplitsTotal, &m.SplitsDone, &m.RowsWritten, &m.BytesWritten} {
 		count.Store(0)
 	}
 	m.mu.Lock()

@@ -40,7 +40,7 @@ func (s *Store) Remove(ctx context.Context, m *meter.Meter, uri string) error {
 // Create links a finished file to its name, since a link, unlike a rename, replaces nothing.
 func (local) Create(_ context.Context, uri string, data []byte) error {
 	folder := filepath.Dir(uri)
-	if err := makeFolder(folder); err != nil {
+	if err := makeFolder(folder, 0o700); err != nil {
 		return fileError(err)
 	}
 	file, err := os.CreateTemp(folder, filepath.Base(uri)+".*")
@@ -63,11 +63,11 @@ func (local) Create(_ context.Context, uri string, data []byte) error {
 	return nil
 }
 
-func makeFolder(folder string) error {
+func makeFolder(folder string, mode fs.FileMode) error {
 	_, err := os.Stat(folder)
 	if parent := filepath.Dir(folder); errors.Is(err, fs.ErrNotExist) && parent != folder {
-		if err = makeFolder(parent); err == nil {
-			if err = os.Mkdir(folder, 0o700); err == nil || errors.Is(err, fs.ErrExist) {
+		if err = makeFolder(parent, mode); err == nil {
+			if err = os.Mkdir(folder, mode); err == nil || errors.Is(err, fs.ErrExist) {
 				err = syncFolder(parent)
 			}
 		}

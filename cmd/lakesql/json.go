@@ -7,37 +7,28 @@ import (
 	"time"
 	"unicode/utf8"
 
+	"github.com/lakesql/lakesql/internal/rowtext"
 	"github.com/lakesql/lakesql/vector"
 )
 
 // jsonWriter writes an object for each row, one to a line, and for the format json an array around them.
 type jsonWriter struct {
 	out     *bufio.Writer
-	zone    *time.Location
-	keys    [][]byte // each with the punctuation before and after it
+	objects *rowtext.JSON
 	asArray bool
 	started bool
 	renamed []string
 }
 
 func newJSONWriter(out *bufio.Writer, columns []vector.Field, zone *time.Location, asArray bool) *jsonWriter {
-	w := &jsonWriter{out: out, zone: zone, asArray: asArray}
-	named, used := map[string]bool{}, map[string]bool{}
-	for _, c := range columns {
-		named[c.Name] = true
-	}
-	for _, c := range columns {
-		key := c.Name
-		// Most readers would keep only one of two equal keys.
-		for n := 1; used[key] || key != c.Name && named[key]; n++ {
-			key = fmt.Sprintf("%s_%d", c.Name, n)
+	// Most readers would keep only one of two equal keys.
+	keys := rowtext.DistinctNames(columns, func(name string) string { return name })
+	w := &jsonWriter{out: out, objects: rowtext.NewJSON(keys, zone), asArray: asArray}
+	for i, c := range columns {
+		if keys[i] != c.Name {
+			w.renamed = append(w.renamed, fmt.Sprintf("another column is named %q too, so this one has the key %q", c.Name, keys[i]))
 		}
-		if used[key] = true; key != c.Name {
-			w.renamed = append(w.renamed, fmt.Sprintf("another column is named %q too, so this one has the key %q", c.Name, key))
-		}
-		w.keys = append(w.keys, append(vector.Constant(vector.StringValue(key), 1).AppendJSON([]byte{','}, 0, zone), ':'))
 	}
-	w.keys[0][0] = '{'
 	return w
 }
 
@@ -49,10 +40,7 @@ func (w *jsonWriter) write(b *vector.Batch) {
 		} else if w.asArray {
 			line = append(line, "[\n"...)
 		}
-		for i, v := range b.Columns {
-			line = v.AppendJSON(append(line, w.keys[i]...), row, w.zone)
-		}
-		if line = append(line, '}'); !w.asArray {
+		if line = w.objects.AppendRow(line, b, row); !w.asArray {
 			line = append(line, '\n')
 		}
 		_, _ = w.out.Write(escapeHighControls(line))

@@ -13,6 +13,8 @@ import (
 	"testing"
 
 	"github.com/parquet-go/parquet-go"
+
+	"github.com/lakesql/lakesql/internal/rowtext"
 )
 
 // The tests run the test binary as the command.
@@ -162,7 +164,7 @@ func TestGuardedCSVCanBeUndone(t *testing.T) {
 		if dangerous {
 			text = "'" + text
 		}
-		if got != strings.ReplaceAll(text, "\r\n", "\n") || readsAsFormula([]byte(got)) != dangerous { // encoding/csv drops the \r
+		if got != strings.ReplaceAll(text, "\r\n", "\n") || rowtext.ReadsAsFormula([]byte(got)) != dangerous { // encoding/csv drops the \r
 			t.Errorf("got %q, want %q", got, text)
 		}
 	}

@@ -52,14 +52,6 @@ func newRowWriter(out *bufio.Writer, options outputOptions, columns []vector.Fie
 	return newTableWriter(out, columns, zone)
 }
 
-// appendCell spells a value that is not NULL as the driver would: lists, structs and maps as JSON.
-func appendCell(dst []byte, v *vector.Vector, row int, zone *time.Location) []byte {
-	if v.Type.IsNested() {
-		return v.AppendJSON(dst, row, zone)
-	}
-	return v.AppendText(dst, row, zone)
-}
-
 func isTerminal(file *os.File) bool { return term.IsTerminal(int(file.Fd())) }
 
 // stdout is standard output, which takes the screen over from a progress bar.

@@ -9,6 +9,7 @@ import (
 
 	"github.com/mattn/go-runewidth"
 
+	"github.com/lakesql/lakesql/internal/rowtext"
 	"github.com/lakesql/lakesql/vector"
 )
 
@@ -61,7 +62,7 @@ func (t *tableWriter) write(b *vector.Batch) {
 		for i, v := range b.Columns {
 			text := "NULL"
 			if !v.IsNull(row) {
-				raw = appendCell(raw[:0], v, row, t.zone)
+				raw = rowtext.AppendCell(raw[:0], v, row, t.zone)
 				shown = appendPrintable(shown[:0], raw)
 				text = string(shown)
 			}

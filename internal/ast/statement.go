@@ -81,6 +81,8 @@ type ColumnDef struct {
 	Type    vector.Type
 	NotNull bool
 	Default Expr
+	// DefaultText is Default as written.
+	DefaultText string
 }
 
 // Create holds what all CREATE statements share.
@@ -117,7 +119,31 @@ type Insert struct {
 	Pos
 	Table   []string
 	Columns []string
+	ByName  bool
+	Options []WriteOption
+	// Replace, if set, is true of the table's rows that go as the new ones come.
+	Replace Expr
 	Query   *Query
+}
+
+// WriteOption is an option of a statement that writes files. It has a Value or Columns. Its name alone stands for true.
+type WriteOption struct {
+	Option
+	Columns []string
+}
+
+// Copy is COPY ... TO. A table stands as SELECT * FROM it. Path is a string or a parameter.
+type Copy struct {
+	Pos
+	Query   *Query
+	Path    Expr
+	Options []WriteOption
+}
+
+// Optimize is OPTIMIZE TABLE.
+type Optimize struct {
+	Named
+	Options []WriteOption
 }
 
 // Transaction is BEGIN or START TRANSACTION if Begin, ROLLBACK if Rollback, and otherwise COMMIT.

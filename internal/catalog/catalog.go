@@ -23,8 +23,10 @@ const Database = "lake"
 // Object is an entry of the state with its statement parsed. It is immutable.
 type Object struct {
 	*state.Entry
-	// Declaration is a *CreateTable, *CreateView, *CreateConnection or *CreateIndex. It is nil for a table in memory.
+	// Declaration is a *CreateTable, *CreateView, *CreateConnection or *CreateIndex. It is nil for a table whose rows lakesql keeps.
 	Declaration ast.Statement
+
+	storedColumns []ast.ColumnDef
 }
 
 // View returns the declaration of a view, materialized or not, or nil. o may be nil.
@@ -129,7 +131,11 @@ func (c *Catalog) Snapshot(ctx context.Context, m *meter.Meter) (*Snapshot, erro
 	}
 	for i := range manifest.Entries {
 		o := &Object{Entry: &manifest.Entries[i]}
-		if known := last.byKey[keyOf(o.Entry)]; known != nil && known.SQL == o.SQL && known.MySQL == o.MySQL && known.Declaration != nil && o.Rows == nil {
+		if known := last.byKey[keyOf(o.Entry)]; o.Stored != nil {
+			if o.storedColumns, err = c.Define(o.Entry); err != nil {
+				return nil, err
+			}
+		} else if known != nil && known.SQL == o.SQL && known.MySQL == o.MySQL && known.Declaration != nil && o.Rows == nil {
 			o.Declaration = known.Declaration
 		} else if o.Rows == nil {
 			statements, err := c.parse(dialectOf(o.MySQL), o.SQL)

@@ -56,15 +56,14 @@ func NewTable(columns []ast.ColumnDef, uniques [][]string) (*Table, error) {
 	return &Table{definition: d}, nil
 }
 
-// Declared returns the columns as they were declared.
-func (t *Table) Declared() []ast.ColumnDef { return t.declared }
-
 // smallBatch is the size below which the last batch is copied to take more rows, so that single inserts make no tiny batches.
 const smallBatch = vector.BatchSize / 8
 
 func (t *Table) with(rows []*vector.Batch, version int64) (*Table, error) {
-	if err := t.checkNotNull(rows); err != nil {
-		return nil, err
+	for _, b := range rows {
+		if err := CheckNotNull(t.declared, b); err != nil {
+			return nil, err
+		}
 	}
 	if err := t.takeKeys(rows); err != nil {
 		return nil, err
@@ -80,17 +79,6 @@ func (t *Table) with(rows []*vector.Batch, version int64) (*Table, error) {
 		next.batches, next.bytes = append(next.batches, b), next.bytes+b.Size()
 	}
 	return next, nil
-}
-
-func (t *Table) checkNotNull(rows []*vector.Batch) error {
-	for _, b := range rows {
-		for i, c := range t.declared {
-			if c.NotNull && slices.Contains(b.Columns[i].Nulls, true) {
-				return sqlerr.New(sqlerr.Constraint, "the column %q cannot be NULL", c.Name)
-			}
-		}
-	}
-	return nil
 }
 
 // takeKeys records the rows' keys if none is repeated, and otherwise records nothing. A key with a NULL repeats nothing.

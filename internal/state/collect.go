@@ -31,7 +31,8 @@ func (s *Store) Collect(ctx context.Context, m *meter.Meter) error {
 	}
 	live := current.fileNames()
 	for _, name := range names {
-		if made, ours := madeAt(name); ours && made.Before(cutoff) && !live[name] && current.Retired[name].Before(cutoff) {
+		aged, ours := agesFrom(name)
+		if retired, was := current.Retired[name]; ours && !live[name] && (was || aged.Before(cutoff)) && retired.Before(cutoff) {
 			if err := s.objects.Remove(ctx, m, s.uri(dataFolder, name)); err != nil {
 				return err
 			}

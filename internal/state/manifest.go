@@ -1,4 +1,4 @@
-// Package state keeps what SQL declares, and the files of views and indexes, safe for several processes.
+// Package state keeps what SQL declares, and the files of stored tables, views and indexes, safe for several processes.
 //
 // Data files are immutable, and numbered manifests say which of them count. A commit creates
 // the next manifest if nobody else has, so a crash leaves the old state or the new one.
@@ -17,8 +17,8 @@ import (
 	"github.com/lakesql/lakesql/sqlerr"
 )
 
-// FormatVersion is the newest format that this code reads, and the one that it writes.
-const FormatVersion = 1
+// FormatVersion is the newest format that this code reads. It writes 1 unless there is a stored table, whose rows a reader of that would drop.
+const FormatVersion = 2
 
 // Manifest is the whole state at one moment. One that a Store has returned is immutable.
 type Manifest struct {
@@ -57,6 +57,8 @@ type Entry struct {
 	UsedAt      time.Time `json:"used_at,omitzero"`
 	LastError   string    `json:"last_error,omitempty"`
 
+	// Stored holds a table whose rows are files of the state.
+	Stored *Table `json:"table,omitempty"`
 	// Rows holds a table that lives in memory, and so only in a Store without a location.
 	Rows any `json:"-"`
 }
@@ -93,6 +95,11 @@ func (e *Entry) Files() []File {
 	var files []File
 	for _, s := range e.Segments {
 		files = append(append(files, s.Inputs), s.Parts...)
+	}
+	if e.Stored != nil {
+		for _, s := range e.Stored.Segments {
+			files = append(files, s.File)
+		}
 	}
 	return files
 }
@@ -137,7 +144,11 @@ func checksum(data []byte) uint32 { return crc32.Checksum(data, castagnoli) }
 
 func (m *Manifest) encode() ([]byte, error) {
 	body, err := json.Marshal(m)
-	return fmt.Appendf(nil, `{"format_version":%d,"crc32c":%d,"state":%s}`+"\n", FormatVersion, checksum(body), body), err
+	version := 1
+	if slices.ContainsFunc(m.Entries, func(e Entry) bool { return e.Stored != nil }) {
+		version = FormatVersion
+	}
+	return fmt.Appendf(nil, `{"format_version":%d,"crc32c":%d,"state":%s}`+"\n", version, checksum(body), body), err
 }
 
 func decode(data []byte, number int64) (*Manifest, *sqlerr.Error) {

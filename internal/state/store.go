@@ -207,7 +207,10 @@ func (s *Store) publish(ctx context.Context, m *meter.Meter, base, next *Manifes
 	before, after := base.fileNames(), next.fileNames()
 	next.Retired = map[string]time.Time{}
 	maps.Copy(next.Retired, base.Retired)
-	maps.DeleteFunc(next.Retired, func(_ string, at time.Time) bool { return next.Time.Sub(at) > Grace })
+	maps.DeleteFunc(next.Retired, func(name string, at time.Time) bool {
+		aged, _ := agesFrom(name) // until a file is old, only this list tells that it is not waiting for its commit
+		return next.Time.Sub(at) > Grace && next.Time.Sub(aged) > Grace
+	})
 	for name := range before {
 		if !after[name] {
 			next.Retired[name] = next.Time
@@ -219,8 +222,8 @@ func (s *Store) publish(ctx context.Context, m *meter.Meter, base, next *Manifes
 	}
 	deadline := next.Time.Add(Grace / 2)
 	for name := range after {
-		if made, ok := madeAt(name); ok && !before[name] && made.Add(Grace/2).Before(deadline) {
-			deadline = made.Add(Grace / 2)
+		if aged, ok := agesFrom(name); ok && !before[name] && aged.Add(Grace/2).Before(deadline) {
+			deadline = aged.Add(Grace / 2)
 		}
 	}
 	if s.now().After(deadline) {
@@ -229,28 +232,72 @@ func (s *Store) publish(ctx context.Context, m *meter.Meter, base, next *Manifes
 	err = s.objects.Create(ctx, m, s.manifestURI(next.Number), data)
 	if sqlerr.Is(err, sqlerr.Exists) {
 		winner, readErr := s.readManifest(ctx, m, next.Number)
-		if readErr != nil || winner.Commit == next.Commit {
-			return readErr
+		if readErr != nil {
+			return inDoubt(readErr)
+		} else if winner.Commit != next.Commit {
+			return err
+		}
+		return nil
+	} else if err != nil && !s.objects.Remote() { // no request can still be on its way
+		if _, absent := s.objects.Stat(context.WithoutCancel(ctx), m, s.manifestURI(next.Number)); sqlerr.Is(absent, sqlerr.NotFound) {
+			return err
 		}
 	}
-	return err
+	return inDoubt(err)
+}
+
+type doubt struct{ error }
+
+func (d doubt) Unwrap() error { return d.error }
+
+// inDoubt marks an error after which the manifest may be there all the same. It keeps nil.
+func inDoubt(err error) error {
+	if err == nil {
+		return nil
+	}
+	explained := *sqlerr.From(err, sqlerr.IO)
+	explained.Message += "; the change may have been made all the same"
+	if explained.Code == sqlerr.Changed { // which would have the statement run again
+		explained.Code = sqlerr.IO
+	}
+	return doubt{&explained}
+}
+
+// MayHaveCommitted reports whether an error of Commit leaves open that the change was made.
+func MayHaveCommitted(err error) bool {
+	_, ok := errors.AsType[doubt](err)
+	return ok
 }
 
 // NewID returns an ID for an entry.
 func NewID() string { return strings.ToLower(rand.Text()[:16]) }
 
-// madeAt reads the time at the start of a data file's name.
-func madeAt(name string) (time.Time, bool) {
+const (
+	stampLayout = "20060102T150405Z"
+	// rowsPrefix starts the name of a stored table's segment. Clean-up in format version 1 takes such a file for somebody else's.
+	rowsPrefix = "rows-"
+	// rowsLease is how much longer than another file a segment may wait for its commit, since one statement may write for hours.
+	rowsLease = 24 * time.Hour
+)
+
+func (s *Store) newName(extension string) string {
+	return s.now().UTC().Format(stampLayout) + "-" + NewID() + extension
+}
+
+// agesFrom returns the time from which a data file, or the hidden file that was to become it, counts as waiting for its commit.
+func agesFrom(name string) (_ time.Time, ours bool) {
+	name, isRows := strings.CutPrefix(strings.TrimPrefix(name, "."), rowsPrefix)
 	stamp, _, _ := strings.Cut(name, "-")
 	at, err := time.Parse(stampLayout, stamp)
+	if isRows {
+		at = at.Add(rowsLease)
+	}
 	return at, err == nil
 }
 
-const stampLayout = "20060102T150405Z"
-
 // Put stores a data file, which counts once a commit names it. It keeps data.
 func (s *Store) Put(ctx context.Context, m *meter.Meter, extension string, data []byte, rows int64) (File, error) {
-	f := File{Name: s.now().UTC().Format(stampLayout) + "-" + NewID() + extension, Size: int64(len(data)), Checksum: checksum(data), Rows: rows}
+	f := File{Name: s.newName(extension), Size: int64(len(data)), Checksum: checksum(data), Rows: rows}
 	if !s.Durable() {
 		f.data = data
 		return f, nil

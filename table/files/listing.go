@@ -407,3 +407,12 @@ func (l *Listing) Version() string { return l.version }
 
 // Pruned reports whether hints left any folder out, and with it any column that only its files have.
 func (l *Listing) Pruned() bool { return l.pruned }
+
+// URIs returns those of the table's files.
+func (l *Listing) URIs() []string {
+	uris := make([]string, len(l.files))
+	for i := range l.files {
+		uris[i] = l.files[i].URI
+	}
+	return uris
+}

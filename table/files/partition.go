@@ -24,6 +24,8 @@ type partition struct {
 	key  string // name in lower case
 	text string
 	null bool
+	// escapedNull marks the word NULL written with an escape, as COPY writes it where it is text.
+	escapedNull bool
 }
 
 func parsePartition(folder string) (partition, bool) {
@@ -32,7 +34,7 @@ func parsePartition(folder string) (partition, bool) {
 		return partition{}, false
 	}
 	name = unescape(name)
-	return partition{name, strings.ToLower(name), unescape(text), text == hiveNull}, true
+	return partition{name, strings.ToLower(name), unescape(text), text == hiveNull, text != spelledNull && unescape(text) == spelledNull}, true
 }
 
 // unescape decodes %XX. Any other % stands for itself, as in Hive.
@@ -81,7 +83,7 @@ func readValue(text string) vector.Value {
 
 // kind returns the type that the partition would have by itself. 007 stays text, since 7 is another value.
 func (p *partition) kind() vector.Kind {
-	if p.null || p.text == spelledNull {
+	if p.null || p.text == spelledNull && !p.escapedNull {
 		return vector.Null
 	}
 	v := readValue(p.text)

@@ -100,7 +100,7 @@ func (r *route) spell(s *segment, parent []partition) (names []string, whole boo
 		var longerFields [][]partition
 		for i, name := range names {
 			for _, text := range texts {
-				if with := append(slices.Clip(fields[i]), partition{p.name, p.key, text, s.hive && text == hiveNull}); r.admits(with) {
+				if with := append(slices.Clip(fields[i]), partition{name: p.name, key: p.key, text: text, null: s.hive && text == hiveNull}); r.admits(with) {
 					longer, longerFields = append(longer, name+text), append(longerFields, with)
 				}
 			}

@@ -167,7 +167,7 @@ func (s *segment) match(parent []partition, name string) (_ []partition, ok bool
 		if p.key == "date" && !null && readValue(text).Type.Kind != vector.Date {
 			return nil, false
 		}
-		partitions = append(partitions, partition{p.name, p.key, strings.ToValidUTF8(text, "\uFFFD"), null})
+		partitions = append(partitions, partition{name: p.name, key: p.key, text: strings.ToValidUTF8(text, "\uFFFD"), null: null})
 	}
 	return partitions, true
 }

@@ -111,7 +111,9 @@ func (p *parser) columnDefinition(table *tableDefinition) {
 			column.NotNull = true
 		case p.accept("null"):
 		case column.Default == nil && p.accept("default"):
+			start := p.pos()
 			column.Default = p.arithmetic()
+			column.DefaultText = p.textFrom(start)
 		case p.accept("primary", "key"):
 			table.addKey(pos, []string{column.Name}, true)
 		case p.accept("unique"):
@@ -132,24 +134,4 @@ func (p *parser) refuseGenerated() {
 	if p.isAny("generated", "as") {
 		unsupported(p.pos(), "a generated column")
 	}
-}
-
-func (p *parser) insert() ast.Statement {
-	insert := &ast.Insert{Pos: p.pos()}
-	p.refuse("insert", "or", "replace")
-	p.refuse("insert", "or", "ignore")
-	p.refuse("insert", "ignore")
-	p.expect("insert", "into")
-	insert.Table = p.path()
-	p.refuse("by", "name")
-	p.accept("by", "position")
-	if !p.startsQuery(1) && p.peek(1) != "(" {
-		insert.Columns = p.optionalColumnList()
-	}
-	p.refuse("default", "values")
-	insert.Query = p.query()
-	p.refuse("on", "conflict")
-	p.refuse("on", "duplicate", "key")
-	p.refuse("returning")
-	return insert
 }

@@ -96,15 +96,19 @@ func (p *parser) options() (options []ast.Option) {
 		if !p.acceptAny("=", "=>") {
 			p.unexpected(`"="`)
 		}
-		if pos := p.pos(); p.isLabel(0) && !p.isAny("true", "false", "null") && (p.peek(1) == "," || p.peek(1) == ")") {
-			option.Value = &ast.Literal{Pos: pos, Kind: ast.StringLiteral, Text: p.label()}
-		} else {
-			option.Value = p.expr()
-		}
+		option.Value = p.optionValue()
 		options = append(options, option)
 	}
 	p.expect(")")
 	return options
+}
+
+// optionValue takes a bare word for a string.
+func (p *parser) optionValue() ast.Expr {
+	if pos := p.pos(); p.isLabel(0) && !p.isAny("true", "false", "null") && (p.peek(1) == "," || p.peek(1) == ")") {
+		return &ast.Literal{Pos: pos, Kind: ast.StringLiteral, Text: p.label()}
+	}
+	return p.expr()
 }
 
 func (p *parser) indexColumns() (columns []ast.IndexColumn) {

@@ -20,6 +20,10 @@ func (p *parser) statement() ast.Statement {
 		return p.create()
 	case "insert":
 		return p.insert()
+	case "copy":
+		return p.copyTo()
+	case "optimize":
+		return p.optimize()
 	case "drop":
 		return p.drop()
 	case "refresh":
@@ -37,8 +41,8 @@ func (p *parser) statement() ast.Statement {
 		return &ast.Kill{Pos: pos, Query: p.accept("query"), Connection: p.expr()}
 	case "begin", "start", "commit", "end", "rollback", "abort":
 		return p.transaction()
-	case "analyze", "attach", "call", "checkpoint", "comment", "copy", "deallocate", "delete", "detach",
-		"execute", "export", "force", "import", "install", "load", "merge", "optimize", "pragma", "prepare",
+	case "analyze", "attach", "call", "checkpoint", "comment", "deallocate", "delete", "detach",
+		"execute", "export", "force", "import", "install", "load", "merge", "pragma", "prepare",
 		"reindex", "release", "rename", "replace", "savepoint", "truncate", "update", "vacuum":
 		unsupported(pos, p.upper())
 	}

@@ -56,7 +56,7 @@ var statementCases = []shapeCase{
 	{"set threads = default", "Set{Name:threads}"},
 	{"reset threads", "Set{Name:threads}"},
 	{"create temp table if not exists t (primary key (A), a int, b text default 'x' not null unique)",
-		"CreateTable{Create:{Name:[t] IfNotExists Temporary} Columns:[{Name:a Type:INTEGER NotNull} {Name:b Type:VARCHAR NotNull Default:'x'}] Keys:[[A] [b]]}"},
+		"CreateTable{Create:{Name:[t] IfNotExists Temporary} Columns:[{Name:a Type:INTEGER NotNull} {Name:b Type:VARCHAR NotNull Default:'x' DefaultText:'x'}] Keys:[[A] [b]]}"},
 	{"create or replace table s.t as select 1", "CreateTable{Create:{Name:[s t] OrReplace} As:Select{Items:[1]}}"},
 	{"create view v(a) as SELECT  1 -- note", "CreateView{Create:{Name:[v]} Columns:[a] Query:Select{Items:[1]} Text:SELECT  1}"},
 	{"insert into t (a, b) values (1, null)", "Insert{Table:[t] Columns:[a b] Query:Values{Rows:[[1 null]]}}"},
