@@ -26,9 +26,10 @@ var suites = map[string]func(*bench) error{
 	"proxy":       (*bench).proxy,
 	"search":      (*bench).search,
 	"orc":         (*bench).orc,
+	"s3":          (*bench).s3,
 }
 
-// defaultSuites leave out orc, which needs pyarrow to make its data.
+// defaultSuites leave out orc, which needs pyarrow to make its data, and s3, which needs MinIO.
 var defaultSuites = []string{"tpch", "tpcds", "lookup", "memory", "text", "incremental", "charts", "proxy", "search"}
 
 // bench is one run of the command: its flags, and what has happened so far.
@@ -59,7 +60,7 @@ func main() {
 	flag.StringVar(&b.cpuProfile, "cpuprofile", "", "write lakesql's CPU profile to `file`, and those of further processes to file.2 and so on")
 	flag.DurationVar(&b.timeout, "timeout", 5*time.Minute, "give up on a query after this long")
 	flag.Usage = func() {
-		fmt.Fprintf(os.Stderr, "usage: go run . [flags] [suite...]\nsuites: %s (the default), and orc\n", strings.Join(defaultSuites, " "))
+		fmt.Fprintf(os.Stderr, "usage: go run . [flags] [suite...]\nsuites: %s (the default), orc and s3\n", strings.Join(defaultSuites, " "))
 		flag.PrintDefaults()
 	}
 	flag.Parse()

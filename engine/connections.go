@@ -41,7 +41,10 @@ func (c *connections) close() (err error) {
 }
 
 // credentialOptions each say where credentials come from. A connection that has one takes none of them from the DSN.
-var credentialOptions = []string{"profile", "role_arn", "anonymous", "access_key_env", "secret_key_env", "session_token_env", "credentials_file"}
+var credentialOptions = []string{
+	"profile", "role_arn", "anonymous", "access_key_env", "secret_key_env", "session_token_env", "credentials_file",
+	"gcs_anonymous", "gcs_credentials_file", "gcs_token_env", "azure_anonymous", "azure_connection_string_env", "azure_key_env", "azure_sas_env",
+}
 
 // lakeOf returns a connection's lake, whose source options are the DSN's with its own on top.
 func (st *statement) lakeOf(o *catalog.Object) (*connected, error) {

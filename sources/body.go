@@ -4,6 +4,8 @@ import (
 	"context"
 	"errors"
 	"io"
+
+	"github.com/lakesql/lakesql/sources/internal/pace"
 )
 
 // body is a run of an object's bytes. If a response breaks, it asks for the rest.
@@ -54,7 +56,7 @@ func (b *body) read(ctx context.Context, p []byte) (int, error) {
 		b.response = response
 	}
 	// The watchdog runs only during a read: a slow consumer is no stall.
-	b.attempt.watchdog.Reset(stallLimit)
+	b.attempt.watchdog.Reset(pace.StallLimit)
 	n, err := b.response.Read(p)
 	b.attempt.watchdog.Stop()
 	if errors.Is(err, io.EOF) {

@@ -8,17 +8,12 @@ import (
 	"math/rand/v2"
 	"time"
 
+	"github.com/lakesql/lakesql/sources/internal/pace"
 	"github.com/lakesql/lakesql/sqlerr"
 )
 
-const (
-	// maxAttempts counts failures in a row; a byte received starts the count again.
-	maxAttempts = 7
-	// firstDelay doubles with each failure, so the waits add up to between 1.6 and 3.2 seconds.
-	firstDelay = 50 * time.Millisecond
-	// stallLimit is how long a request may go without progress.
-	stallLimit = 30 * time.Second
-)
+// maxAttempts counts failures in a row; a byte received starts the count again.
+const maxAttempts = 7
 
 var errStalled = errors.New("the server stopped answering")
 
@@ -57,7 +52,7 @@ func (b *backoff) after(ctx context.Context, err error) (again bool, final error
 		final.Message += " (after several attempts)"
 		return false, failure(final, b.uri)
 	}
-	delay := firstDelay << (b.failures - 1)
+	delay := pace.FirstDelay << (b.failures - 1)
 	delay -= rand.N(delay / 2)
 	if b.logger != nil {
 		b.logger.DebugContext(ctx, "retrying a request", "uri", Redact(b.uri), "error", err, "delay", delay)
@@ -79,7 +74,7 @@ type attempt struct {
 
 func startAttempt(ctx context.Context) attempt {
 	ctx, cancel := context.WithCancelCause(ctx)
-	watchdog := time.AfterFunc(stallLimit, func() { cancel(errStalled) })
+	watchdog := time.AfterFunc(pace.StallLimit, func() { cancel(errStalled) })
 	return attempt{context.WithValue(ctx, watchdogKey{}, watchdog), cancel, watchdog}
 }
 
@@ -99,7 +94,7 @@ type watchedReader struct {
 }
 
 func (r watchedReader) Read(p []byte) (int, error) {
-	r.watchdog.Reset(stallLimit)
+	r.watchdog.Reset(pace.StallLimit)
 	return r.body.Read(p)
 }
 

@@ -53,6 +53,12 @@ func NewSet(config Config) (*Set, error) {
 	return s, nil
 }
 
+// optIn has, by scheme, the packages here that package driver does not link.
+var optIn = map[string]string{
+	"gs": "gcs", "gcs": "gcs", "hdfs": "hdfs",
+	"az": "azure", "azure": "azure", "abfs": "azure", "abfss": "azure", "wasb": "azure", "wasbs": "azure",
+}
+
 // For returns the store that serves a URI.
 func (s *Set) For(uri string) (*Store, error) {
 	for _, m := range s.mounts {
@@ -67,6 +73,8 @@ func (s *Set) For(uri string) (*Store, error) {
 	d := findDefinition(func(d *Definition) bool { return slices.Contains(d.Schemes, scheme) })
 	if d == nil && uri == "-" {
 		return nil, sqlerr.New(sqlerr.Unsupported, "this program does not read standard input, since it does not import driver/all; a file of that name is './-'")
+	} else if name := optIn[scheme]; d == nil && name != "" {
+		return nil, sqlerr.New(sqlerr.Unsupported, `this program does not read %s://, since it lacks: import _ "github.com/lakesql/lakesql/sources/%s"`, scheme, name).InFile(Redact(uri))
 	} else if d == nil {
 		return nil, sqlerr.New(sqlerr.Unsupported, "no source or mount serves %s://", scheme).InFile(Redact(uri))
 	}

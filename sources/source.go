@@ -71,6 +71,8 @@ type ListRequest struct {
 	Deep bool
 	// Token is the previous page's Next.
 	Token string
+	// Limit, unless it is 0, is how many entries are enough for this page. A source may return more.
+	Limit int
 }
 
 // Page is part of a listing.

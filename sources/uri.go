@@ -41,6 +41,9 @@ func IsAbsolute(location string) bool {
 	return scheme != "" || filepath.IsAbs(location)
 }
 
+// defaultClusterRoot keeps its slash, or else a name below it would be taken for a host.
+const defaultClusterRoot = "hdfs:///"
+
 // Absolute returns the URI, without a final slash, of a URL or of a path from the working directory.
 func Absolute(location string) (string, error) {
 	scheme, rest := splitScheme(location)
@@ -57,7 +60,10 @@ func Absolute(location string) (string, error) {
 			rest = rest[1:]
 		}
 	default:
-		return scheme + "://" + strings.TrimSuffix(rest, "/"), nil
+		if rest = strings.TrimSuffix(rest, "/"); scheme == "hdfs" && rest == "" {
+			return defaultClusterRoot, nil
+		}
+		return scheme + "://" + rest, nil
 	}
 	absolute, err := filepath.Abs(rest)
 	if err != nil {
@@ -78,7 +84,9 @@ func Locate(base, location string) (string, error) {
 		return filepath.ToSlash(filepath.Join(base, location)), nil
 	}
 	host, folder, _ := strings.Cut(rest, "/")
-	if below := path.Join("/", folder, location); below != "/" {
+	if below := path.Join("/", folder, location); strings.HasPrefix(base, defaultClusterRoot) {
+		return defaultClusterRoot + below[1:], nil
+	} else if below != "/" {
 		return Child(scheme+"://"+host, below[1:]), nil
 	}
 	return scheme + "://" + host, nil
@@ -89,7 +97,9 @@ func Child(folder, name string) string { return asPrefix(folder) + name }
 
 // asPrefix returns what the URIs below a folder start with. Only a root ends in a slash already.
 func asPrefix(folder string) string {
-	if folder == "/" || strings.HasSuffix(folder, ":/") || strings.HasSuffix(folder, "://") {
+	if folder == defaultClusterRoot {
+		return folder
+	} else if folder == "/" || strings.HasSuffix(folder, ":/") || strings.HasSuffix(folder, "://") {
 		if scheme, rest := splitScheme(folder); rest == "" || scheme == "" {
 			return folder
 		}
@@ -117,6 +127,11 @@ var secretPatterns = sync.OnceValues(func() (userinfo, query *regexp.Regexp) {
 	return regexp.MustCompile(`(?s)^([^/]*@|[^/:]*:(\d*[^\d/]|/).*@)`), regexp.MustCompile(`(?s)\?[^/=]*=.*`)
 })
 
+// containerAtAccount matches the start of an Azure URL, where what looks like a user is a container.
+var containerAtAccount = sync.OnceValue(func() *regexp.Regexp {
+	return regexp.MustCompile(`^\$?[a-z0-9-]{2,63}@[a-z0-9]+\.(blob|dfs)\.[a-z.]+(/|\?|$)`)
+})
+
 // Redact returns a path or URL that a user wrote without its credentials and its query string.
 func Redact(location string) string {
 	switch placelessScheme(location) {
@@ -133,6 +148,9 @@ func Redact(location string) string {
 		return location
 	}
 	userinfo, query := secretPatterns()
+	if optIn[scheme] == "azure" && containerAtAccount().MatchString(rest) {
+		return scheme + "://" + query.ReplaceAllLiteralString(rest, "?***")
+	}
 	rest = query.ReplaceAllLiteralString(userinfo.ReplaceAllLiteralString(rest, "***@"), "?***")
 	if before, _, found := strings.Cut(rest, "?"); found && strings.HasPrefix(scheme, "http") {
 		rest = before + "?***"

@@ -29,10 +29,34 @@ func TestWithin(t *testing.T) {
 	}
 }
 
+func TestPathsInTheDefaultClusterNameNoHost(t *testing.T) {
+	for _, c := range [][3]string{{"hdfs:///a", "b", "hdfs:///a/b"}, {"hdfs:///a", "..", "hdfs:///"}, {"hdfs:///", "a", "hdfs:///a"}, {"/", "hdfs:///", "hdfs:///"}} {
+		if got, err := Locate(c[0], c[1]); err != nil || got != c[2] || !Within("hdfs:///", got) {
+			t.Errorf("%s in %s is %s, %v", c[1], c[0], got, err)
+		}
+	}
+	if got := Child("hdfs:///", "a"); got != "hdfs:///a" {
+		t.Errorf("a child of the root is %s", got)
+	}
+}
+
+func TestOptInSourcesNameTheirImport(t *testing.T) {
+	set, err := NewSet(Config{})
+	if err != nil {
+		t.Fatal(err)
+	}
+	for uri, name := range map[string]string{"gs://b/k": "gcs", "abfss://c1@a.dfs.core.windows.net": "azure", "hdfs:///a": "hdfs"} {
+		if _, err := set.For(uri); err == nil || !strings.Contains(err.Error(), `lakesql/sources/`+name+`"`) {
+			t.Errorf("%s gave %v", uri, err)
+		}
+	}
+}
+
 func TestRedact(t *testing.T) {
 	for location, want := range map[string]string{
 		"s3://key:se/cret@b/k": "s3://***@b/k", "https://h:8080/a@b": "https://h:8080/a@b", "https://h/a?sig=x": "https://h/a?***",
 		"https://h/a?token": "https://h/a?***", "s3://b/a?.csv": "s3://b/a?.csv", "/home/a@b": "/home/a@b",
+		"abfss://c1@a.dfs.core.windows.net/k?sig=x": "abfss://c1@a.dfs.core.windows.net/k?***", "az://a:key@c/k": "az://***@c/k",
 	} {
 		if got := Redact(location); got != want {
 			t.Errorf("%s: got %s", location, got)

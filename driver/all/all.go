@@ -2,7 +2,7 @@
 //
 //	import _ "github.com/lakesql/lakesql/driver/all"
 //
-// Beyond what package driver links, these are protobuf, Thrift, Influx, XML and JavaScript, and the path '-' for standard input.
+// Beyond what package driver links, these are protobuf, Thrift, Influx, XML and JavaScript; GCS, Azure and HDFS; and the path '-' for standard input.
 package all
 
 import (
@@ -13,6 +13,9 @@ import (
 	_ "github.com/lakesql/lakesql/formats/protobuf"
 	_ "github.com/lakesql/lakesql/formats/thrift"
 	_ "github.com/lakesql/lakesql/formats/xml"
+	_ "github.com/lakesql/lakesql/sources/azure"
+	_ "github.com/lakesql/lakesql/sources/gcs"
+	_ "github.com/lakesql/lakesql/sources/hdfs"
 	_ "github.com/lakesql/lakesql/sources/stdin"
 	_ "github.com/lakesql/lakesql/table/mysql"
 	_ "github.com/lakesql/lakesql/table/postgres"

@@ -2,16 +2,11 @@ package http
 
 import (
 	"context"
-	"crypto/tls"
-	"errors"
 	"maps"
-	"net"
 	"net/http"
-	"net/url"
 	"strings"
-	"time"
 
-	"github.com/lakesql/lakesql/sources"
+	"github.com/lakesql/lakesql/sources/internal/web"
 	"github.com/lakesql/lakesql/sqlerr"
 )
 
@@ -19,10 +14,7 @@ const maxRedirects = 10
 
 func newClient() *http.Client {
 	return &http.Client{
-		Transport: &http.Transport{
-			Proxy: http.ProxyFromEnvironment, ForceAttemptHTTP2: true, MaxIdleConnsPerHost: 64, IdleConnTimeout: 90 * time.Second,
-			DisableCompression: true, // offsets must count the stored bytes
-		},
+		Transport: web.NewTransport(),
 		CheckRedirect: func(request *http.Request, via []*http.Request) error {
 			request.Header.Del("Referer") // it would tell the next server this URL's query
 			if len(via) >= maxRedirects {
@@ -48,32 +40,13 @@ func (s *source) get(ctx context.Context, location string, header http.Header) (
 	if err == nil {
 		return response, nil
 	}
-	if wrapped, ok := errors.AsType[*url.Error](err); ok {
-		err = wrapped.Err
-	}
-	_, refused := errors.AsType[*sqlerr.Error](err)
-	_, untrusted := errors.AsType[*tls.CertificateVerificationError](err)
-	lookup, unresolved := errors.AsType[*net.DNSError](err)
-	switch {
-	case strings.Contains(err.Error(), "Location header"):
+	if strings.Contains(err.Error(), "Location header") {
 		return nil, sqlerr.New(sqlerr.IO, "the server redirects to a malformed URL")
-	case refused, untrusted, unresolved && lookup.IsNotFound, errors.Is(err, http.ErrSchemeMismatch):
-		return nil, err
 	}
-	return nil, sources.Transient(err)
+	return nil, web.NetworkError(err)
 }
 
 // statusError leaves out the server's own words, which may repeat the URL.
 func statusError(response *http.Response) error {
-	status := response.StatusCode
-	err := sqlerr.New(sqlerr.IO, "the server answered %d %s", status, http.StatusText(status))
-	switch {
-	case status == http.StatusNotFound || status == http.StatusGone:
-		err.Code = sqlerr.NotFound
-	case status == http.StatusUnauthorized || status == http.StatusForbidden:
-		err.Code = sqlerr.Denied
-	case status == http.StatusRequestTimeout || status == http.StatusTooManyRequests || status >= 500 && status != http.StatusNotImplemented:
-		return sources.Transient(err)
-	}
-	return err
+	return web.StatusError("the server", response.StatusCode, "")
 }

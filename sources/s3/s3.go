@@ -95,6 +95,9 @@ func (s *source) List(ctx context.Context, req sources.ListRequest) (sources.Pag
 	if !req.Deep {
 		input.Delimiter = aws.String("/")
 	}
+	if req.Limit > 0 {
+		input.MaxKeys = aws.Int32(int32(req.Limit))
+	}
 	if req.Token != "" {
 		input.ContinuationToken = &req.Token
 	}
@@ -110,7 +113,10 @@ func (s *source) List(ctx context.Context, req sources.ListRequest) (sources.Pag
 
 func pageOf(listed *s3.ListObjectsV2Output, req sources.ListRequest, folder string) (sources.Page, error) {
 	page := sources.Page{Deep: req.Deep, Entries: make([]sources.Entry, 0, len(listed.Contents)+len(listed.CommonPrefixes))}
-	if aws.ToBool(listed.IsTruncated) {
+	if listed.IsTruncated == nil && listed.Name == nil && listed.KeyCount == nil && cap(page.Entries) == 0 {
+		// The SDK takes a blank answer, or a proxy's page of HTML, for the end of the listing.
+		return page, sqlerr.New(sqlerr.IO, "the server's answer is not a list of objects")
+	} else if aws.ToBool(listed.IsTruncated) {
 		if page.Next = aws.ToString(listed.NextContinuationToken); page.Next == "" {
 			return page, sqlerr.New(sqlerr.IO, "the listing is cut short and has no continuation token")
 		}

@@ -88,8 +88,9 @@ func (a *logAccess) reader(ctx context.Context, env formats.Env) *logged.Reader 
 // allow keeps whoever wrote a log from choosing what else is read.
 func (a *logAccess) allow(b browser, uri string) error {
 	scheme := func(uri string) string { return uri[:max(0, strings.Index(uri, "://"))] }
+	store, _ := a.lake.sources.For(uri) // one store may have several schemes, as s3 and s3a, or az and abfss
 	switch {
-	case !sources.IsAbsolute(uri) || scheme(uri) != scheme(a.root) || a.store.Unlisted() && !sources.Within(a.root, uri):
+	case !sources.IsAbsolute(uri) || scheme(uri) != scheme(a.root) && store != a.store || a.store.Unlisted() && !sources.Within(a.root, uri):
 		return sqlerr.New(sqlerr.Unsupported, "a table's log names a file on another kind of store than its own").InFile(sources.Redact(uri))
 	case a.fenced && !sources.Within(a.root, uri):
 		return sqlerr.New(sqlerr.Denied, "the table's log names a file outside its folder, and only an admin may read that")

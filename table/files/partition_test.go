@@ -100,7 +100,7 @@ func TestHintsPruneTheListing(t *testing.T) {
 	s.list(Ref{Name: "t", Hints: []Hint{year(2021)}})
 	slices.Sort(store.listed)
 	same(t, "folders listed", strings.ReplaceAll(fmt.Sprint(store.listed), "fake://bucket/", ""),
-		"[lake lake/t lake/t lake/t lake/t/y=2020 lake/t/y=2021 lake/t/y=2022]")
+		"[lake lake/t lake/t/y=2020 lake/t/y=2021 lake/t/y=2022]")
 }
 
 func TestNoRowsBesideStrayFiles(t *testing.T) {

@@ -22,7 +22,7 @@ type walk struct {
 	table       string
 	ignoresLogs bool
 
-	// hintedKeys are the hinted columns that have partition folders, as far as the first page of a remote listing shows.
+	// hintedKeys are the hinted columns that have partition folders, as far as scouting shows.
 	hintedKeys []string
 	// passedOver are the folders that hints ruled out.
 	passedOver []*folder
@@ -33,8 +33,9 @@ type folder struct {
 	uri        string
 	positions  []int // in the glob
 	partitions []partition
-	linkedFrom []string // the real paths of the folders whose links led here
-	tree       *tree    // its contents, if a deep listing has given them
+	linkedFrom []string        // the real paths of the folders whose links led here
+	tree       *tree           // its contents, if a deep listing has given them
+	listed     []sources.Entry // its own entries, if scouting has given them
 
 	// What a visit found.
 	visited bool
@@ -82,50 +83,6 @@ func (w *walk) rulesOut(p *partition) bool {
 	return slices.ContainsFunc(w.hints, func(h Hint) bool { return h.rulesOut(p) })
 }
 
-// scout decides whether hints are worth a request for each folder. One deep
-// page either is the whole of a small table, or shows which columns have folders.
-func (w *walk) scout(ctx context.Context, start *folder) error {
-	seeksLog := w.table != "" && !w.ignoresLogs
-	if len(w.hints) == 0 && !seeksLog || !w.store.Remote() || !w.glob.takesAllBelow(start.positions) {
-		return nil
-	}
-	req := sources.ListRequest{Folder: start.uri, Prefix: w.glob.prefix(start.positions), Deep: true}
-	page, err := w.firstPage(ctx, req)
-	if err != nil || !page.Deep {
-		return err
-	}
-	var rest sources.Page
-	if page.Next != "" && seeksLog { // a log would spare us the other pages
-		top, err := w.firstPage(ctx, sources.ListRequest{Folder: start.uri})
-		if err == nil {
-			err = w.noticeLog(ctx, start.uri, top.Entries)
-		}
-		if err != nil {
-			return err
-		}
-	}
-	if page.Next != "" {
-		for _, h := range w.hints {
-			key := strings.ToLower(h.Column)
-			inPath := func(e sources.Entry) bool { return strings.Contains("/"+strings.ToLower(e.Name), "/"+key+"=") }
-			if slices.ContainsFunc(page.Entries, inPath) {
-				w.hintedKeys = append(w.hintedKeys, key)
-			}
-		}
-		if len(w.hintedKeys) > 0 {
-			return nil
-		}
-		req.Token = page.Next
-		if rest, err = w.list(ctx, req); err != nil {
-			return err
-		}
-	}
-	start.tree = &tree{}
-	start.tree.addAll(page.Entries)
-	start.tree.addAll(rest.Entries)
-	return nil
-}
-
 // listsDeep reports whether nothing below f is likely to be passed over.
 func (w *walk) listsDeep(f *folder) bool {
 	return w.glob.takesAllBelow(f.positions) &&
@@ -151,7 +108,9 @@ func (w *walk) visitAll(ctx context.Context, level []*folder, deep func(*folder)
 }
 
 func (w *walk) entriesOf(ctx context.Context, f *folder, deep bool) ([]sources.Entry, error) {
-	if f.tree == nil {
+	if f.listed != nil {
+		return f.listed, nil
+	} else if f.tree == nil {
 		page, err := w.list(ctx, sources.ListRequest{Folder: f.uri, Prefix: w.glob.prefix(f.positions), Deep: deep})
 		if err != nil || !page.Deep {
 			return page.Entries, err
