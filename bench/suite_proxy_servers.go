@@ -107,7 +107,7 @@ func (b *bench) startLake(binary, folder, suiteOptions string) (*sqlServer, erro
 		return nil, err
 	}
 	maps.Copy(options, overrides)
-	process := exec.Command(binary, "serve", "--mysql", "127.0.0.1:"+s.port, "--dsn", folder+"?"+options.Encode())
+	process := exec.Command(binary, "serve", "--mysql", "127.0.0.1:"+s.port, "--http", "off", "--dsn", folder+"?"+options.Encode())
 	process.Env = append(os.Environ(), "LAKESQL_PASSWORD="+s.password)
 	return s, s.start(process)
 }

@@ -3,12 +3,14 @@ package engine
 import (
 	"context"
 	"fmt"
+	"slices"
 	"strings"
 	"time"
 
 	"github.com/lakesql/lakesql/exec"
 	"github.com/lakesql/lakesql/internal/ast"
 	"github.com/lakesql/lakesql/internal/plan"
+	"github.com/lakesql/lakesql/sqlerr"
 	"github.com/lakesql/lakesql/vector"
 )
 
@@ -71,4 +73,18 @@ func outline(p *plan.Plan) []string {
 		lines[i] = line[:indent] + operator
 	}
 	return lines
+}
+
+// Explained returns the script with EXPLAIN before its last statement, which must be a query.
+func (s *Script) Explained() (*Script, error) {
+	explained := *s
+	explained.statements = slices.Clone(s.statements)
+	if s.Len() > 0 {
+		last := &explained.statements[s.Len()-1]
+		if q, isQuery := last.Statement.(*ast.Query); isQuery {
+			last.Statement, last.Text = &ast.Explain{Pos: q.Pos, Query: q}, "EXPLAIN "+last.Text
+			return &explained, nil
+		}
+	}
+	return nil, sqlerr.New(sqlerr.Unsupported, "only a query can be explained")
 }

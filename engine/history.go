@@ -23,6 +23,7 @@ type history struct {
 	mu      sync.Mutex
 	records []record
 	count   int64
+	totals  Totals
 }
 
 type record struct {
@@ -45,6 +46,7 @@ func (h *history) add(r record) {
 		h.records[h.count%historyLength] = r
 	}
 	h.count++
+	h.totals.add(r)
 }
 
 func (h *history) total() int64 {

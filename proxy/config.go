@@ -4,10 +4,11 @@ import (
 	"cmp"
 	"crypto/tls"
 	"errors"
-	"fmt"
 	"log/slog"
 	"net"
 	"time"
+
+	"github.com/lakesql/lakesql/proxy/internal/gate"
 )
 
 // What a Config's zero values stand for.
@@ -44,10 +45,18 @@ type Config struct {
 
 	// Logger may be nil. It gets no passwords and no SQL.
 	Logger *slog.Logger
+	// Passwords may be nil. Servers that share it count wrong passwords together.
+	Passwords *Passwords
 }
 
 // ErrExposed is the error of a server that other machines could reach, but that has neither TLS nor AllowPlaintext.
-var ErrExposed = errors.New("other machines could connect, and their SQL and rows would travel unencrypted")
+var ErrExposed = gate.ErrExposed
+
+// Passwords remembers the logins of one engine's servers: which passwords were right, and who has been guessing.
+type Passwords = gate.Passwords
+
+// NewPasswords returns one that knows nothing yet.
+func NewPasswords() *Passwords { return gate.NewPasswords() }
 
 func (c *Config) complete() error {
 	if min(c.MaxConnections, c.MaxPacket, c.MaxPrepared) < 0 || min(c.LoginTimeout, c.IdleTimeout, c.StallTimeout) < 0 {
@@ -60,37 +69,11 @@ func (c *Config) complete() error {
 	c.LoginTimeout = cmp.Or(c.LoginTimeout, DefaultLoginTimeout)
 	c.IdleTimeout = cmp.Or(c.IdleTimeout, DefaultIdleTimeout)
 	c.StallTimeout = cmp.Or(c.StallTimeout, DefaultStallTimeout)
+	if c.Passwords == nil {
+		c.Passwords = NewPasswords()
+	}
 	if c.Logger == nil {
 		c.Logger = slog.New(slog.DiscardHandler)
 	}
 	return nil
-}
-
-// listen checks the address before it binds it, so that a refused one is never open.
-func (c *Config) listen() (net.Listener, error) {
-	if c.Listener != nil {
-		return c.Listener, c.checkExposure(c.Listener.Addr())
-	}
-	address, err := net.ResolveTCPAddr("tcp", c.Address)
-	if err != nil {
-		return nil, err
-	} else if err := c.checkExposure(address); err != nil {
-		return nil, err
-	}
-	return net.ListenTCP("tcp", address)
-}
-
-func (c *Config) checkExposure(address net.Addr) error {
-	if isLocal(address) || c.TLS != nil || c.AllowPlaintext {
-		return nil
-	}
-	return fmt.Errorf("%s is no loopback address: %w", address, ErrExposed)
-}
-
-// isLocal reports whether traffic to or from an address stays on this machine.
-func isLocal(address net.Addr) bool {
-	if tcp, ok := address.(*net.TCPAddr); ok {
-		return tcp.IP.IsLoopback()
-	}
-	return address.Network() == "unix" || address.Network() == "pipe"
 }

@@ -74,7 +74,7 @@ func FuzzCommands(f *testing.F) {
 		socket := &playback{sent: bytes.NewReader(stream)}
 		c := newConn(s.Server, socket, 1<<29)
 		defer c.close()
-		s.passwords.throttle.records.Purge()
+		s.config.Passwords.Forgive()
 		c.capabilities, c.stall = offeredCapabilities, time.Second
 		err := c.startSession(t.Context(), credential, "")
 		if err != nil {
@@ -103,7 +103,7 @@ func FuzzLogin(f *testing.F) {
 		socket := &playback{sent: bytes.NewReader(stream)}
 		c := newConn(s.Server, socket, 1<<29)
 		defer c.close()
-		s.passwords.throttle.records.Purge()
+		s.config.Passwords.Forgive()
 		if c.login(c.greet) == nil || c.session != nil {
 			t.Error("the client is logged in")
 		}

@@ -14,13 +14,13 @@ import (
 
 	"github.com/lakesql/lakesql/engine"
 	"github.com/lakesql/lakesql/internal/mysqltype"
+	"github.com/lakesql/lakesql/proxy/internal/gate"
 	"github.com/lakesql/lakesql/sqlerr"
 )
 
 const (
 	// maxLoginPacket is all that a stranger can make the server hold. It leaves room for a client's attributes.
 	maxLoginPacket = 64 << 10
-	maxUserName    = 1024
 	challengeSize  = 20
 
 	offeredCapabilities = mysql.CLIENT_LONG_PASSWORD | mysql.CLIENT_FOUND_ROWS | mysql.CLIENT_LONG_FLAG | mysql.CLIENT_CONNECT_WITH_DB |
@@ -55,7 +55,7 @@ func (c *conn) login(receive func() (loginRequest, error)) error {
 	request, err := receive()
 	if err != nil {
 		return err
-	} else if len(request.user) > maxUserName {
+	} else if len(request.user) > gate.MaxUserName {
 		return errBadHandshake
 	} else if slices.Contains(ambiguousCollations, request.collation) {
 		return refusal(mysql.ER_UNKNOWN_CHARACTER_SET, "all text is UTF-8; connect with the character set utf8mb4")
@@ -119,7 +119,7 @@ func (c *conn) greet() (loginRequest, error) {
 	}
 	if err != nil {
 		return loginRequest{}, err
-	} else if !c.encrypted() && !config.AllowPlaintext && !isLocal(c.raw.RemoteAddr()) {
+	} else if !c.encrypted() && !config.AllowPlaintext && !gate.IsLocal(c.raw.RemoteAddr()) {
 		return loginRequest{}, refusal(erSecureTransportRequired, "connections from other machines must use TLS")
 	}
 	return c.parseLogin(message, challenge)

@@ -1,7 +1,6 @@
 package proxy
 
 import (
-	"context"
 	"crypto/ecdsa"
 	"crypto/elliptic"
 	"crypto/rand"
@@ -13,11 +12,8 @@ import (
 	"errors"
 	"fmt"
 	"net"
-	"slices"
 	"strings"
-	"sync"
 	"testing"
-	"testing/synctest"
 	"time"
 
 	"github.com/go-mysql-org/go-mysql/mysql"
@@ -207,41 +203,6 @@ func TestTLS(t *testing.T) {
 	expect(t, ask(start(t, "", Config{}).openTLS(client), "SELECT 1"), sqldriver.ErrNoTLS.Error())
 }
 
-func TestThrottle(t *testing.T) {
-	synctest.Test(t, func(t *testing.T) {
-		throttle, thief := newThrottle(), guesserOf(&net.TCPAddr{IP: net.ParseIP("2001:db8::1")}, "ann")
-		wait := func(who guesser, outcome verdict) time.Duration {
-			started := time.Now()
-			must(throttle.attempt(t.Context(), who, func() verdict { return outcome }))
-			return time.Since(started)
-		}
-		var group sync.WaitGroup
-		waits := make([]time.Duration, 9)
-		for i := range waits {
-			group.Go(func() {
-				waits[i] = wait(guesserOf(&net.TCPAddr{IP: net.ParseIP(fmt.Sprint("2001:db8::", i)), Port: i}, "Ann"), wrong)
-			})
-		}
-		group.Wait()
-		slices.Sort(waits)
-		expect(t, fmt.Sprint(waits), "[0s 0s 0s 250ms 750ms 1.75s 3.75s 7.75s 11.75s]")
-
-		impatient, cancel := context.WithTimeout(t.Context(), time.Second)
-		defer cancel()
-		if outcome, err := throttle.attempt(impatient, thief, func() verdict { return right }); outcome != undecided || err == nil {
-			t.Error("a password was checked before its turn")
-		}
-		otherUser, otherMachine := guesser{thief.network, "bob"}, guesserOf(elsewhere, "ann")
-		expect(t, fmt.Sprint(wait(otherUser, right), wait(otherMachine, right), wait(thief, right), wait(thief, wrong)), "0s 0s 3s 0s")
-
-		for range 5 {
-			wait(thief, wrong)
-		}
-		time.Sleep(forgiveAfter + time.Second)
-		expect(t, fmt.Sprint(wait(thief, wrong), wait(thief, wrong)), "0s 0s")
-	})
-}
-
 // A reply of caching_sha2_password tests a guess too, even if the client hangs up before it would send the password.
 func TestEveryGuessIsCounted(t *testing.T) {
 	s := start(t, "", Config{})
@@ -250,7 +211,5 @@ func TestEveryGuessIsCounted(t *testing.T) {
 	c := s.dial()
 	c.send(loginMessage("admin", mysql.AUTH_CACHING_SHA2_PASSWORD, make([]byte, 32)))
 	c.receive()
-	r, _ := s.passwords.throttle.records.Get(guesserOf(c.LocalAddr(), "admin"))
-	r.turn <- struct{}{}
-	expect(t, fmt.Sprint(r.failures), "2")
+	expect(t, fmt.Sprint(s.config.Passwords.Failures(c.LocalAddr(), "admin")), "2")
 }

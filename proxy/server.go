@@ -12,6 +12,7 @@ package proxy
 import (
 	"container/list"
 	"context"
+	"crypto/rsa"
 	"errors"
 	"fmt"
 	"net"
@@ -22,14 +23,16 @@ import (
 	"github.com/go-mysql-org/go-mysql/mysql"
 
 	"github.com/lakesql/lakesql/engine"
+	"github.com/lakesql/lakesql/proxy/internal/gate"
 )
 
 // Server accepts connections for one engine. It is safe for concurrent use.
 type Server struct {
-	engine    *engine.Engine
-	config    Config
-	listener  net.Listener
-	passwords *passwords
+	engine   *engine.Engine
+	config   Config
+	listener net.Listener
+	// key lets a client without TLS encrypt its password.
+	key       func() (*rsa.PrivateKey, error)
 	started   time.Time
 	questions atomic.Int64
 	draining  atomic.Bool
@@ -47,11 +50,11 @@ func Listen(e *engine.Engine, config Config) (*Server, error) {
 	if err := config.complete(); err != nil {
 		return nil, err
 	}
-	listener, err := config.listen()
+	listener, err := gate.Listen(config.Address, config.Listener, config.TLS != nil || config.AllowPlaintext)
 	if err != nil {
 		return nil, err
 	}
-	return &Server{engine: e, config: config, listener: listener, passwords: newPasswords(), started: time.Now(), conns: map[uint32]*conn{}}, nil
+	return &Server{engine: e, config: config, listener: listener, key: sync.OnceValues(newKey), started: time.Now(), conns: map[uint32]*conn{}}, nil
 }
 
 // Addr returns the address that the server listens on.

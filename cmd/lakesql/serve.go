@@ -7,21 +7,24 @@ import (
 	"fmt"
 	"log/slog"
 	"maps"
+	"net"
 	"os"
 	"os/signal"
 	"runtime"
 	"strconv"
+	"sync"
 	"syscall"
 	"time"
 
 	"github.com/lakesql/lakesql/engine"
 	"github.com/lakesql/lakesql/proxy"
+	"github.com/lakesql/lakesql/proxy/httpapi"
 	"github.com/lakesql/lakesql/sources/stdin"
 )
 
 const passwordVariable = "LAKESQL_PASSWORD"
 
-// serve runs the MySQL server until SIGTERM or Ctrl-C.
+// serve runs the servers until SIGTERM or Ctrl-C.
 func serve(args []string) error {
 	c, err := parseServeCall(args)
 	if err != nil {
@@ -45,14 +48,14 @@ func serve(args []string) error {
 	ctx, stop := signal.NotifyContext(context.Background(), os.Interrupt, syscall.SIGTERM)
 	defer stop()
 	context.AfterFunc(ctx, stop)
-	server, err := proxy.Listen(e, c.server)
+	logger := c.server.Logger
+	ports, err := c.listen(e)
+	defer drain(ports, c.drainTimeout, logger)
 	if errors.Is(err, proxy.ErrExposed) {
 		return wrongCall{fmt.Errorf("%w; give --tls-cert and --tls-key, or --allow-plaintext", err)}
 	} else if err != nil {
 		return err
 	}
-	logger := c.server.Logger
-	defer drain(server, c.drainTimeout, logger)
 	// The first session runs --init, whose failure must stop the server and not each login.
 	session, err := e.NewSession(ctx)
 	if err != nil {
@@ -68,9 +71,13 @@ func serve(args []string) error {
 			return err
 		}
 	}
-	logger.Info("listening", "mysql", server.Addr().String(), "tls", c.server.TLS != nil)
-	failed := make(chan error, 1)
-	go func() { failed <- server.Serve() }()
+	var addresses []any
+	failed := make(chan error, len(ports))
+	for _, p := range ports {
+		addresses = append(addresses, p.protocol, p.Addr().String())
+		go func() { failed <- p.Serve() }()
+	}
+	logger.Info("listening", append(addresses, "tls", c.server.TLS != nil)...)
 	select {
 	case <-ctx.Done():
 		logger.Info("draining", "timeout", c.drainTimeout)
@@ -80,10 +87,47 @@ func serve(args []string) error {
 	}
 }
 
-func drain(server *proxy.Server, timeout time.Duration, logger *slog.Logger) {
+type server interface {
+	Addr() net.Addr
+	Serve() error
+	Shutdown(context.Context) error
+}
+
+type port struct {
+	server
+	protocol string
+}
+
+// listen returns the ports that it has opened, even with an error.
+func (c *serveCall) listen(e *engine.Engine) ([]port, error) {
+	mysql, err := proxy.Listen(e, c.server)
+	if err != nil {
+		return nil, err
+	}
+	ports := []port{{mysql, "mysql"}}
+	if c.web.Address == "" {
+		return ports, nil
+	}
+	web, err := httpapi.Listen(e, c.web)
+	if err == nil {
+		return append(ports, port{web, "http"}), nil
+	} else if c.webAsked {
+		return ports, err
+	}
+	// Servers that differ only in --mysql must all start.
+	c.server.Logger.Warn("HTTP is off, since its default port cannot be opened; --http names another", "error", err)
+	return ports, nil
+}
+
+func drain(ports []port, timeout time.Duration, logger *slog.Logger) {
 	ctx, cancel := context.WithTimeout(context.Background(), timeout)
 	defer cancel()
-	if server.Shutdown(ctx) != nil {
+	var group sync.WaitGroup
+	failures := make([]error, len(ports))
+	for i, p := range ports {
+		group.Go(func() { failures[i] = p.Shutdown(ctx) })
+	}
+	if group.Wait(); errors.Join(failures...) != nil {
 		logger.Warn("the statements that outlasted --drain-timeout were canceled")
 	}
 }

@@ -15,6 +15,7 @@ import (
 	"errors"
 	"io"
 	"net"
+	"net/http"
 	"os"
 	"os/exec"
 	"path/filepath"
@@ -32,13 +33,14 @@ type served struct {
 	*exec.Cmd
 	t       *testing.T
 	address string
+	web     string
 	stdout  *bufio.Reader
 	stderr  *bufio.Scanner
 	log     strings.Builder
 }
 
 func serveCommand(t *testing.T, environment []string, args ...string) *exec.Cmd {
-	cmd := command(t, append([]string{"serve", "--mysql", "127.0.0.1:0"}, args...)...)
+	cmd := command(t, append([]string{"serve", "--mysql", "127.0.0.1:0", "--http", "127.0.0.1:0"}, args...)...)
 	cmd.Env = append(slices.DeleteFunc(cmd.Env, func(v string) bool { return strings.HasPrefix(v, passwordVariable+"=") }), environment...)
 	return cmd
 }
@@ -51,7 +53,9 @@ func startServing(t *testing.T, environment []string, args ...string) *served {
 		t.Fatal(err)
 	}
 	s.stdout, s.stderr = bufio.NewReader(stdout), bufio.NewScanner(stderr)
-	s.address, _ = s.awaitLog("listening")["mysql"].(string)
+	entry := s.awaitLog("listening")
+	s.address, _ = entry["mysql"].(string)
+	s.web, _ = entry["http"].(string)
 	return s
 }
 
@@ -157,6 +161,45 @@ func TestServeDrainsOnSIGTERM(t *testing.T) {
 	}
 }
 
+func TestServeAnswersHTTPS(t *testing.T) {
+	flags, secure := writeCertificate(t)
+	s := startServing(t, []string{passwordVariable + "=given"}, flags...)
+	client := http.Client{Transport: &http.Transport{TLSClientConfig: secure, ForceAttemptHTTP2: true}}
+	response, err := client.Post("https://admin:given@"+s.web+"/_plugins/_sql?format=csv", "application/json", strings.NewReader(`{"query": "SELECT 42 AS n"}`))
+	if err != nil {
+		t.Fatal(err)
+	}
+	if body, err := io.ReadAll(response.Body); string(body) != "n\n42\n" || err != nil {
+		t.Errorf("got %q, %v", body, err)
+	}
+	client.CloseIdleConnections()
+	s.terminate()
+	s.awaitExit()
+}
+
+func TestOnlyTheDefaultHTTPPortIsGivenUp(t *testing.T) {
+	taken, err := net.Listen("tcp", "127.0.0.1:0")
+	if err != nil {
+		t.Fatal(err)
+	}
+	defer taken.Close()
+	for _, test := range []struct {
+		args  []string
+		fails bool
+	}{{nil, false}, {[]string{"--http", "off"}, false}, {[]string{"--http", "127.0.0.1:1"}, true}} {
+		c, err := parseServeCall(append(test.args, "--mysql", "127.0.0.1:0", "--log-level", "error"))
+		if err != nil {
+			t.Fatal(err)
+		} else if c.web.Address != "" {
+			c.web.Address = taken.Addr().String()
+		}
+		ports, err := c.listen(nil)
+		if drain(ports, time.Second, c.server.Logger); len(ports) != 1 || (err != nil) != test.fails {
+			t.Errorf("%v gave %d ports and %v", test.args, len(ports), err)
+		}
+	}
+}
+
 func TestServeCancelsAfterTheDrainTimeout(t *testing.T) {
 	s := startServing(t, []string{passwordVariable + "=given"}, "--drain-timeout", "10ms")
 	rows, err := s.open("given", nil).Query("FROM range(1000000000000000)")
@@ -193,6 +236,8 @@ func TestServeRefusesToStart(t *testing.T) {
 		{passwordVariable + "=", "", "LAKESQL_PASSWORD is empty", exitWrongCall},
 		{"", "--mysql :0", "give --tls-cert and --tls-key, or --allow-plaintext", exitWrongCall},
 		{"", "--mysql 3307", "takes a host and a port", exitWrongCall},
+		{"", "--http :0", "give --tls-cert and --tls-key, or --allow-plaintext", exitWrongCall},
+		{"", "--http 8307", "takes a host and a port", exitWrongCall},
 		{"", "--tls-cert cert.pem", "go together", exitWrongCall},
 		{"", "--tls-cert planets.parquet --tls-key planets.parquet", "PEM", exitWrongCall},
 		{"", "--max-connections 0", "above 0", exitWrongCall},

@@ -1,4 +1,4 @@
-package proxy
+package gate
 
 import (
 	"context"
@@ -18,19 +18,23 @@ const (
 	forgiveAfter = 10 * time.Minute
 )
 
-type verdict uint8
+// Verdict is the outcome of one check of a password.
+type Verdict uint8
 
+// The verdicts.
 const (
-	undecided verdict = iota
-	wrong
-	right
+	Undecided Verdict = iota
+	Wrong
+	Right
+	// stillRight forgives no failures. A client that sends its password with each request would else clear a guesser's on its machine.
+	stillRight
 )
 
-func verdictOf(matches bool) verdict {
+func verdictOf(matches bool) Verdict {
 	if matches {
-		return right
+		return Right
 	}
-	return wrong
+	return Wrong
 }
 
 // guesser is who tries a password. Its failures delay neither the user on other machines nor other users of a shared BI server.
@@ -66,7 +70,7 @@ func newThrottle() *throttle {
 	return &throttle{records}
 }
 
-func (t *throttle) attempt(ctx context.Context, who guesser, check func() verdict) (verdict, error) {
+func (t *throttle) attempt(ctx context.Context, who guesser, check func() Verdict) (Verdict, error) {
 	r, known := t.records.Get(who)
 	if !known {
 		r = &record{turn: make(chan struct{}, 1)}
@@ -78,7 +82,7 @@ func (t *throttle) attempt(ctx context.Context, who guesser, check func() verdic
 	case r.turn <- struct{}{}:
 		defer func() { <-r.turn }()
 	case <-ctx.Done():
-		return undecided, ctx.Err()
+		return Undecided, ctx.Err()
 	}
 	if time.Since(r.lastFailure) > forgiveAfter {
 		r.failures = 0
@@ -88,15 +92,25 @@ func (t *throttle) attempt(ctx context.Context, who guesser, check func() verdic
 		select {
 		case <-time.After(time.Until(r.lastFailure.Add(delay))):
 		case <-ctx.Done():
-			return undecided, ctx.Err()
+			return Undecided, ctx.Err()
 		}
 	}
 	outcome := check()
 	switch outcome {
-	case right:
+	case Right:
 		r.failures = 0
-	case wrong:
+	case Wrong:
 		r.failures, r.lastFailure = r.failures+1, time.Now()
 	}
 	return outcome, ctx.Err()
+}
+
+func (t *throttle) failures(who guesser) int {
+	r, known := t.records.Peek(who)
+	if !known {
+		return 0
+	}
+	r.turn <- struct{}{}
+	defer func() { <-r.turn }()
+	return r.failures
 }
