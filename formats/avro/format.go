@@ -34,14 +34,15 @@ func newFormat(given formats.Options) (formats.InputFormat, error) {
 		splitBytes, _ := s.Int(1, "split_size")
 		return &containerFormat{skipBad: options.SkipBad, splitBytes: splitBytes}, s.Err()
 	}
-	root, err := parseSchema([]byte(text))
+	root, err := parseSchema([]byte(text), s.Named("imports")...)
 	concatenated := rows.Concatenated(func(data []byte) (int, error) {
 		d := decoder{data: data}
 		err := d.skip(root, 0)
 		return d.pos, err
 	})
 	framing := rows.ReadFraming(s, map[string]rows.Framing{"concatenated": concatenated})
-	if framing == nil {
+	framed := framing != nil
+	if !framed {
 		framing = concatenated
 	}
 	if s.Err() != nil {
@@ -57,7 +58,7 @@ func newFormat(given formats.Options) (formats.InputFormat, error) {
 		}
 		return err
 	}
-	return &rows.Typed{Columns: root.typ.Fields, SkipBad: options.SkipBad, Framing: bare(framing), NewDecoder: func() rows.Decode { return decode }}, nil
+	return &rows.Typed{Columns: root.typ.Fields, SkipBad: options.SkipBad, Framing: bare(framing), FramesValues: framed, Decoder: func() rows.Decode { return decode }}, nil
 }
 
 // bare refuses a container, whose header might otherwise pass for messages.

@@ -9,6 +9,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/lakesql/lakesql/formats/internal/option"
 	"github.com/lakesql/lakesql/formats/internal/rows"
 	"github.com/lakesql/lakesql/vector"
 )
@@ -81,14 +82,17 @@ var times = map[string]node{
 }
 
 // parseSchema returns a record whose fields are the columns. Any other type becomes the one field, value.
-func parseSchema(text []byte) (*node, error) {
-	var schema any
-	if err := json.Unmarshal(bytes.TrimPrefix(text, []byte("\ufeff")), &schema); err != nil {
-		return nil, fmt.Errorf("the schema is not JSON: %w", err)
+// Each of imports defines named types for the schemas after it.
+func parseSchema(text []byte, imports ...option.NamedText) (*node, error) {
+	known := names{}
+	for _, imported := range imports {
+		if _, err := known.parseText([]byte(imported.Text)); err != nil {
+			return nil, fmt.Errorf("the import %q: %w", imported.Name, err)
+		}
 	}
-	root, err := names{}.parse(schema, "")
+	root, err := known.parseText(text)
 	if err != nil {
-		return nil, fmt.Errorf("the schema is not valid: %w", err)
+		return nil, err
 	}
 	if root.encoding != recordEncoding {
 		root = &node{encoding: recordEncoding, children: []*node{root}, typ: vector.StructOf(vector.Field{Name: "value", Type: root.typ})}
@@ -98,6 +102,18 @@ func parseSchema(text []byte) (*node, error) {
 
 // names holds the named types so far. A record has no type until its last field is parsed.
 type names map[string]*node
+
+func (known names) parseText(text []byte) (*node, error) {
+	var schema any
+	if err := json.Unmarshal(bytes.TrimPrefix(text, []byte("\ufeff")), &schema); err != nil {
+		return nil, fmt.Errorf("the schema is not JSON: %w", err)
+	}
+	root, err := known.parse(schema, "")
+	if err != nil {
+		return nil, fmt.Errorf("the schema is not valid: %w", err)
+	}
+	return root, nil
+}
 
 func (known names) parse(schema any, space string) (*node, error) {
 	switch schema := schema.(type) {

@@ -79,8 +79,8 @@ func (t *trial) beats(other *trial) bool {
 	return other.delimiter == "," && t.width() >= other.width()
 }
 
-// bestQuoting tries the ways to quote with one delimiter.
-func (f *inputFormat) bestQuoting(delimiter string, head []byte, final bool) *trial {
+// givenDialect returns what the options say, and the usual for the rest.
+func (f *inputFormat) givenDialect(delimiter string) dialect {
 	d := dialect{delimiter: delimiter, quote: '"', comment: f.comment, skipSpace: f.skipSpace.value, pad: f.pad, clip: f.clip, keepBlank: f.keepBlank}
 	if f.quote.given {
 		d.quote = f.quote.value
@@ -88,6 +88,12 @@ func (f *inputFormat) bestQuoting(delimiter string, head []byte, final bool) *tr
 	if f.escape.value != d.quote {
 		d.escape = f.escape.value
 	}
+	return d
+}
+
+// bestQuoting tries the ways to quote with one delimiter.
+func (f *inputFormat) bestQuoting(delimiter string, head []byte, final bool) *trial {
+	d := f.givenDialect(delimiter)
 	best := f.try(d, head, final)
 	consider := func(change func(*dialect), better func(*trial) bool) {
 		other := *best.dialect

@@ -36,6 +36,9 @@ func newFormat(given formats.Options) (formats.InputFormat, error) {
 		p := &parser{unit: unit, seen: map[string]bool{}}
 		return points(r), p.parse, r.DropMark()
 	}}
+	f.OpenValues = func(context.Context, *rows.Reader) (rows.Parse, error) {
+		return (&parser{unit: unit, seen: map[string]bool{}}).parse, nil
+	}
 	f.ReadOptions(s)
 	return f, s.Err()
 }

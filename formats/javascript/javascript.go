@@ -54,6 +54,10 @@ func newFormat(given formats.Options) (formats.InputFormat, error) {
 		}
 		return rows.Lines(r), m.parse, nil
 	}
+	f.OpenValues = func(ctx context.Context, _ *rows.Reader) (rows.Parse, error) {
+		m, err := start(ctx, program, limit)
+		return m.parse, err
+	}
 	return f, nil
 }
 

@@ -31,6 +31,7 @@ type cutter struct {
 	read    func(pos, row int) int
 	refusal record.Fault
 
+	atStart bool // nothing has been cut since Begin
 	spot    spot
 	entered int  // how many objects of the path it is in
 	found   bool // this document has had its array
@@ -47,14 +48,18 @@ func (c *cutter) TooLong() string {
 }
 
 func (c *cutter) Begin(first bool) {
-	if c.spot, c.entered = atTop, 0; !first {
+	if c.spot, c.entered, c.atStart = atTop, 0, true; !first {
 		c.spot = atElement
 	}
 }
 
 // Cut stops at a fault, so that what a bad record left in a row is never taken for the next one's.
 func (c *cutter) Cut(w *record.Window, b *record.Batch) {
-	c.look(w)
+	if c.look(w); c.frame.ofMessage && c.atStart {
+		if c.frame, c.atStart = &valuesMessage, false; c.data[c.space(w.Pos)] == '[' {
+			c.frame = &arrayMessage
+		}
+	}
 	for b.Len() < c.rows && len(b.Faults) == 0 && !b.NeedsMore && !b.Done {
 		pos := c.space(w.Pos)
 		w.Pos = pos

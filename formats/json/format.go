@@ -77,6 +77,18 @@ func (f *inputFormat) Inspect(ctx context.Context, env formats.Env, in formats.I
 	})
 }
 
+func (f *inputFormat) InspectMessages(_ context.Context, env formats.Env, name string, values formats.Values) (formats.Layout, error) {
+	p, err := f.ProbeMessages(env, name, values)
+	if err != nil {
+		return nil, err
+	}
+	l := &layout{File: p.File, format: f, frame: frame{inArrays: true, path: f.path}}
+	if len(f.path) == 0 {
+		l.frame = valuesMessage
+	}
+	return l, l.infer(env, p)
+}
+
 func (f *inputFormat) NewScanner(env formats.Env) formats.Scanner {
 	return record.NewScanner(env, &f.Options)
 }

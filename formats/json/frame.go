@@ -15,7 +15,12 @@ type frame struct {
 	path     []string
 	// pretty says that the first takes several lines.
 	pretty bool
+	// ofMessage says that each message chooses between these two by its first byte.
+	ofMessage bool
 }
+
+// After a fault only a { at the start of a line begins a record, so that no part of an indented one is taken for a row.
+var valuesMessage, arrayMessage = frame{pretty: true, ofMessage: true}, frame{inArrays: true, ofMessage: true}
 
 func detectFrame(head []byte, path []string) frame {
 	var l lexer

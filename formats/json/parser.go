@@ -64,8 +64,10 @@ func (l *layout) NewParser(plan record.Plan) (record.Parser, error) {
 }
 
 func (p *parser) Cut(w *record.Window, b *record.Batch) {
-	for _, t := range p.all {
-		t.cells, t.elements = t.cells[:0], 0
+	if b.Len() == 0 { // several messages may share a batch
+		for _, t := range p.all {
+			t.cells, t.elements = t.cells[:0], 0
+		}
 	}
 	p.cutter.Cut(w, b)
 	b.Err = p.err

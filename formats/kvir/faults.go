@@ -66,7 +66,7 @@ func (s *scanner) reject(in formats.Input, fault error) error {
 	} else if !s.format.SkipBad {
 		return sqlerr.New(sqlerr.BadData, "%s; on_error => 'skip' leaves such events out", message)
 	}
-	return record.Reject(s.env.Meter, &s.rejected, func() (string, error) { return in.URI() + ": skipped: " + message, nil })
+	return s.env.Meter.Reject(&s.rejected, func() (string, error) { return in.URI() + ": skipped: " + message, nil })
 }
 
 var errSampleFull = errors.New("the sample is full")

@@ -12,6 +12,7 @@ import (
 	"google.golang.org/protobuf/reflect/protoreflect"
 	"google.golang.org/protobuf/types/descriptorpb"
 
+	"github.com/lakesql/lakesql/formats/internal/option"
 	"github.com/lakesql/lakesql/formats/internal/rows"
 	"github.com/lakesql/lakesql/internal/suggest"
 	"github.com/lakesql/lakesql/sqlerr"
@@ -19,13 +20,17 @@ import (
 
 const textName = "schema"
 
-// compileText resolves only the imports that come with protoc, so a schema cannot make us open a file.
-func compileText(text string) ([]protoreflect.FileDescriptor, error) {
-	if bracketDepth(text) > rows.MaxDepth {
-		return nil, rows.ErrTooDeep
+// compileText resolves only the imports that are given or that come with protoc, so a schema cannot make us open a file.
+func compileText(text string, imports []option.NamedText) ([]protoreflect.FileDescriptor, error) {
+	texts := map[string]string{}
+	for _, file := range append(imports, option.NamedText{Name: textName, Text: text}) {
+		if texts[file.Name] = file.Text; bracketDepth(file.Text) > rows.MaxDepth {
+			return nil, rows.ErrTooDeep
+		}
 	}
 	resolve := protocompile.ResolverFunc(func(path string) (protocompile.SearchResult, error) {
-		if path != textName {
+		text, given := texts[path]
+		if !given {
 			return protocompile.SearchResult{}, fmt.Errorf("the import %q is not read: give descriptor_set_file what protoc --include_imports --descriptor_set_out writes", path)
 		}
 		return protocompile.SearchResult{Source: strings.NewReader(text)}, nil
@@ -81,6 +86,19 @@ func loadSet(data string) (files []protoreflect.FileDescriptor, _ error) {
 		files = append(files, found)
 	}
 	return files, nil
+}
+
+// messageAt follows positions among a file's messages, and then among those nested in each.
+func messageAt(file protoreflect.FileDescriptor, indexes []int64) (m protoreflect.MessageDescriptor, _ error) {
+	messages := file.Messages()
+	for _, at := range indexes {
+		if at < 0 || at >= int64(messages.Len()) {
+			return nil, sqlerr.New(sqlerr.Invalid, "the schema has no message at the index %v", indexes)
+		}
+		m = messages.Get(int(at))
+		messages = m.Messages()
+	}
+	return m, nil
 }
 
 // findMessage takes a full name, a short one that only one message has, or none if there is only one message.

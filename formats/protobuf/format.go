@@ -4,6 +4,8 @@
 package protobuf
 
 import (
+	"google.golang.org/protobuf/reflect/protoreflect"
+
 	"github.com/lakesql/lakesql/formats"
 	"github.com/lakesql/lakesql/formats/internal/option"
 	"github.com/lakesql/lakesql/formats/internal/record"
@@ -22,18 +24,23 @@ func newFormat(given formats.Options) (formats.InputFormat, error) {
 	options.ReadRecords(s)
 	text, hasText := s.Text("schema")
 	set, hasSet := s.Text("descriptor_set")
+	imports := s.Named("imports")
 	name, _ := s.Text("message")
+	indexes := s.Ints("message_index")
 	micros := s.Choice("timestamps", "ns", "us") == "us"
 	framing := rows.ReadFraming(s, nil)
-	if framing == nil {
+	framed := framing != nil
+	if !framed {
 		framing = rows.Varint
 	}
 	if err := s.Err(); err != nil {
 		return nil, err
+	} else if name != "" && indexes != nil {
+		return nil, sqlerr.New(sqlerr.Invalid, "the option message rules out message_index")
 	} else if hasText == hasSet {
 		return nil, sqlerr.New(sqlerr.Invalid, "protobuf needs one of the options schema, schema_file, descriptor_set and descriptor_set_file")
 	}
-	load := compileText
+	load := func(text string) ([]protoreflect.FileDescriptor, error) { return compileText(text, imports) }
 	if hasSet {
 		load, text = loadSet, set
 	}
@@ -42,12 +49,15 @@ func newFormat(given formats.Options) (formats.InputFormat, error) {
 		return nil, sqlerr.From(err, sqlerr.Invalid)
 	}
 	descriptor, err := findMessage(files, name)
+	if indexes != nil {
+		descriptor, err = messageAt(files[len(files)-1], indexes)
+	}
 	if err != nil {
 		return nil, err
 	}
 	root := newPlanner(micros).plan(descriptor)
 	newDecoder := func() rows.Decode { return (&decoder{root: root}).addRow }
-	return &rows.Typed{Columns: root.typ.Fields, SkipBad: options.SkipBad, Framing: framing, NewDecoder: newDecoder}, rows.CheckColumns(root.typ.Fields)
+	return &rows.Typed{Columns: root.typ.Fields, SkipBad: options.SkipBad, Framing: framing, FramesValues: framed, Decoder: newDecoder}, rows.CheckColumns(root.typ.Fields)
 }
 
 // withSetAsText lets the descriptor set, which is a BLOB, be read as a string is.

@@ -99,11 +99,23 @@ func (f *inputFormat) nameGroups() error {
 
 func (f *inputFormat) Inspect(ctx context.Context, env formats.Env, in formats.Input) (formats.Layout, error) {
 	return record.Inspect(ctx, env, in, &f.Options, func(p *record.Probe) (record.Layout, error) {
-		s := syntax{pattern: f.pattern, lineEnd: p.LineEnd()}
-		p.Framer = &record.Framer{First: s.first, Guess: func(data []byte) int { return s.first(0, data, len(data)) }}
-		l := &record.Flat{Syntax: s, Width: slices.Max(f.groups) + 1, Fields: f.groups, Names: f.names}
-		return l, l.Infer(env, p, &f.Options, &f.rules)
+		return f.infer(env, p)
 	})
+}
+
+func (f *inputFormat) InspectMessages(_ context.Context, env formats.Env, name string, values formats.Values) (formats.Layout, error) {
+	p, err := f.ProbeMessages(env, name, values)
+	if err != nil {
+		return nil, err
+	}
+	return f.infer(env, p)
+}
+
+func (f *inputFormat) infer(env formats.Env, p *record.Probe) (record.Layout, error) {
+	s := syntax{pattern: f.pattern, lineEnd: p.LineEnd()}
+	p.Framer = &record.Framer{First: s.first, Guess: func(data []byte) int { return s.first(0, data, len(data)) }}
+	l := &record.Flat{Syntax: s, Width: slices.Max(f.groups) + 1, Fields: f.groups, Names: f.names}
+	return l, l.Infer(env, p, &f.Options, &f.rules)
 }
 
 func (f *inputFormat) Reconcile(env formats.Env, layouts []formats.Layout, others []vector.Field) ([]formats.Layout, error) {

@@ -36,7 +36,8 @@ func newFormat(given formats.Options) (formats.InputFormat, error) {
 		framings = map[string]rows.Framing{"concatenated": spaced(concatenated(newProtocol)), "lines": filledLines}
 	}
 	framing := rows.ReadFraming(s, framings)
-	if framing == nil {
+	framed := framing != nil
+	if !framed {
 		framing = framings["concatenated"]
 	}
 	if err := s.Err(); err != nil {
@@ -49,7 +50,7 @@ func newFormat(given formats.Options) (formats.InputFormat, error) {
 		return nil, sqlerr.From(err, sqlerr.Invalid)
 	}
 	newDecoder := func() rows.Decode { return (&decoder{root: root, wire: newProtocol()}).addRow }
-	return &rows.Typed{Columns: root.typ.Fields, SkipBad: options.SkipBad, Framing: framing, NewDecoder: newDecoder}, nil
+	return &rows.Typed{Columns: root.typ.Fields, SkipBad: options.SkipBad, Framing: framing, FramesValues: framed, Decoder: newDecoder}, nil
 }
 
 func concatenated(newProtocol func() protocol) rows.Framing {

@@ -20,12 +20,14 @@ func init() {
 	})
 }
 
-func newFormat(given formats.Options) (formats.InputFormat, error) {
-	s := option.NewSet("xml", given)
-	text, ok := s.Text("records")
-	if !ok {
-		text = "/*/*"
+func newFormat(options formats.Options) (formats.InputFormat, error) {
+	s := option.NewSet("xml", options)
+	text, given := s.Text("records")
+	inValues := text
+	if !given {
+		text, inValues = "/*/*", "/*" // a stream's value is mostly one record
 	}
+	ofValues, _ := parsePath(inValues)
 	records, ok := parsePath(text)
 	if !ok {
 		s.Refuse("records", "element names or * joined by / or //, such as '/feed/entry'; WHERE takes the place of XPath's predicates")
@@ -37,6 +39,16 @@ func newFormat(given formats.Options) (formats.InputFormat, error) {
 		}
 		return d.next, d.parse, nil
 	}}
+	f.OpenValues = func(_ context.Context, r *rows.Reader) (rows.Parse, error) {
+		return func(m rows.Message, yield func([]rows.Member) error) error {
+			r.Reset(m.Data)
+			d, err := openDocument(r, ofValues)
+			if err != nil {
+				return err
+			}
+			return rows.Each(d.next, func(m rows.Message) error { return d.parse(m, yield) })
+		}, nil
+	}
 	f.IfEmpty = fmt.Sprintf("the XML has no value at %q; the option records gives the path to its rows", text)
 	f.ReadOptions(s)
 	return f, s.Err()

@@ -112,6 +112,34 @@ func (s *Set) Texts(names ...string) []string {
 	return texts
 }
 
+// Ints reads a list of integers that is not empty, and returns nil if the option is absent.
+func (s *Set) Ints(names ...string) (ints []int64) {
+	v, name := s.find(names)
+	for _, item := range v.Items {
+		ints = append(ints, item.Int)
+	}
+	if name != "" && (v.Type.Kind != vector.List || ints == nil || !v.Type.Elem().IsInteger() || v.Type.Elem().Class() != vector.IntClass) {
+		s.Refuse(name, "a list of whole numbers")
+	}
+	return ints
+}
+
+// NamedText is a member of a struct of strings.
+type NamedText struct{ Name, Text string }
+
+// Named reads a struct of strings, in its order.
+func (s *Set) Named(names ...string) (texts []NamedText) {
+	v, name := s.find(names)
+	if name != "" && (v.Null || v.Type.Kind != vector.Struct || slices.ContainsFunc(v.Items, func(item vector.Value) bool { return !isText(item) })) {
+		s.Refuse(name, "a struct of strings, such as {'name': 'text'}")
+		return nil
+	}
+	for i, item := range v.Items {
+		texts = append(texts, NamedText{v.Type.Fields[i].Name, item.Str})
+	}
+	return texts
+}
+
 // Fields reads names with types. They come as a struct of typed NULLs, which is what the planner makes of {name: 'type'}.
 func (s *Set) Fields(names ...string) []vector.Field {
 	v, name := s.find(names)

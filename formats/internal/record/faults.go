@@ -6,12 +6,8 @@ import (
 	"slices"
 	"unicode/utf8"
 
-	"github.com/lakesql/lakesql/meter"
 	"github.com/lakesql/lakesql/sqlerr"
 )
-
-// listedRejects is how many skipped records one worker describes. Finding a record's line costs a read.
-const listedRejects = 100
 
 // checkUTF8 adds a fault for each row that is not valid text.
 func (r *reader) checkUTF8() {
@@ -25,7 +21,9 @@ func (r *reader) checkUTF8() {
 			continue
 		}
 		fault := Fault{At: int(start) + at}
-		fault.Message = fmt.Sprintf("the byte %#x is not UTF-8 (encoding => 'windows-1252' reads that encoding)", r.Data[fault.At])
+		if fault.Message = fmt.Sprintf("the byte %#x is not UTF-8", r.Data[fault.At]); !f.ofMessages {
+			fault.Message += " (encoding => 'windows-1252' reads that encoding)"
+		}
 		if f.sampled && f.guessed && !f.hasMark {
 			fault.Severity = Misfit
 		}
@@ -78,7 +76,7 @@ func (s *scanner) reject() error {
 			s.keep(next, row)
 			next = row + 1
 		}
-		err := Reject(s.env.Meter, &s.rejected, func() (string, error) {
+		err := s.env.Meter.Reject(&s.rejected, func() (string, error) {
 			line, column, err := r.locate(f.At)
 			return fmt.Sprintf("%s, line %d, column %d: skipped: %s", r.in.URI(), line, column, f.Message), err
 		})
@@ -87,21 +85,6 @@ func (s *scanner) reject() error {
 		}
 	}
 	s.keep(next, b.Len())
-	return nil
-}
-
-// Reject counts a skipped record among a worker's, and warns of it if it is one of the first.
-func Reject(m *meter.Meter, rejected *int, describe func() (string, error)) error {
-	m.RowsRejected.Add(1)
-	if *rejected++; *rejected <= listedRejects {
-		warning, err := describe()
-		if err != nil {
-			return err
-		}
-		m.Warn(warning)
-	} else if *rejected == listedRejects+1 {
-		m.Warn("more records were skipped than are listed; rows_rejected in SHOW STATS counts them all")
-	}
 	return nil
 }
 

@@ -28,6 +28,7 @@ type File struct {
 	encoding   encoding
 	guessed    bool // that encoding
 	hasMark    bool
+	ofMessages bool // it stands for the values of a stream
 	lineEnd    byte
 	sampled    bool
 	declared   bool // every column
@@ -49,7 +50,7 @@ func (f *File) EstimatedRows() int64 { return f.rows }
 func (f *File) Size() int64 { return 512 + int64(len(f.URI)) + 48*f.splits() }
 
 func (f *File) splits() int64 {
-	if f.streamed || f.Framer == nil {
+	if f.streamed || f.ofMessages || f.Framer == nil {
 		return 1
 	}
 	return max(1, (f.size-f.Start+f.splitBytes-1)/f.splitBytes)

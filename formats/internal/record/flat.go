@@ -171,7 +171,7 @@ func ReconcileFlat(env formats.Env, layouts []formats.Layout, others []vector.Fi
 		for i, place := range places[n] {
 			switch c := &shared[place]; {
 			case readings[i].Declared:
-			case c.differ || c.own.Kind == vector.Null || c.reading.Type.Kind != vector.Varchar:
+			case l.ofMessages || c.differ || c.own.Kind == vector.Null || c.reading.Type.Kind != vector.Varchar:
 				readings[i] = c.reading
 			} // otherwise the files spell one type in different ways
 			if doubt := readings[i].Doubt; doubt != "" && !slices.Contains(doubts, l.Names[i]+doubt) {

@@ -33,6 +33,8 @@ type Probe struct {
 	limit, whole int64
 	// headOnly says that the columns are declared, so the survey is only for the encoding and the length of rows.
 	headOnly bool
+	// values stand in for the file, if it is one of messages.
+	values formats.Values
 }
 
 // Inspect opens an input and calls infer, which may have to start again in another encoding.
@@ -162,6 +164,9 @@ func (p *Probe) ErrorAt(pos int, e *sqlerr.Error) error { return p.reader.errorA
 // Survey shows observe the records that inference is to go by. It leaves bad
 // ones for a scan to report, unless there is no other.
 func (p *Probe) Survey(c Cutter, skipBad bool, observe func(*Window, *Batch)) error {
+	if p.ofMessages {
+		return p.surveyMessages(c, observe)
+	}
 	r := &p.reader
 	var firstFault error
 	for {

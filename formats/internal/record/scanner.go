@@ -47,14 +47,11 @@ func (s *scanner) Close() {
 	s.layout, s.parser = nil, nil
 }
 
-func (s *scanner) prepare(layout Layout, req *formats.Request) error {
-	if layout == s.layout && req == s.request {
-		return nil
-	}
-	plan := Plan{Env: s.env, Columns: slices.Clone(req.Columns), CheckAll: s.skipBad, Account: &s.account}
-	if s.skipBad { // which rows there are must not depend on the columns that a statement reads
+func newPlan(env formats.Env, layout Layout, columns []formats.Column, skipBad bool, account *Account) Plan {
+	plan := Plan{Env: env, Columns: slices.Clone(columns), CheckAll: skipBad, Account: account}
+	if skipBad { // which rows there are must not depend on the columns that a statement reads
 		wanted := make([]bool, len(layout.Columns()))
-		for _, c := range req.Columns {
+		for _, c := range columns {
 			if c.Search == nil {
 				wanted[c.Index] = true
 			}
@@ -65,6 +62,14 @@ func (s *scanner) prepare(layout Layout, req *formats.Request) error {
 			}
 		}
 	}
+	return plan
+}
+
+func (s *scanner) prepare(layout Layout, req *formats.Request) error {
+	if layout == s.layout && req == s.request {
+		return nil
+	}
+	plan := newPlan(s.env, layout, req.Columns, s.skipBad, &s.account)
 	s.account.Release()
 	s.layout = nil
 	parser, err := layout.NewParser(plan)

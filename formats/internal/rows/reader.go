@@ -26,6 +26,7 @@ var ErrCutShort = errors.New("the data is cut short")
 type Reader struct {
 	ctx     context.Context
 	source  io.Reader
+	value   bytes.Reader
 	account *record.Account
 	buffer  []byte
 	pos     int
@@ -37,6 +38,12 @@ type Reader struct {
 // NewReader returns a reader whose buffer is charged to account.
 func NewReader(ctx context.Context, source io.Reader, account *record.Account) *Reader {
 	return &Reader{ctx: ctx, source: source, account: account}
+}
+
+// Reset starts anew on some bytes.
+func (r *Reader) Reset(data []byte) {
+	r.value.Reset(data)
+	r.source, r.buffer, r.pos, r.err, r.taken = &r.value, r.buffer[:0], 0, nil, 0
 }
 
 // Peek returns all the unread bytes at hand: at least n, unless the data ends first. They are valid until the next Peek.

@@ -134,7 +134,7 @@ func TestLengthsAreNotTrusted(t *testing.T) {
 }
 
 func TestScansKeepToTheBudgetAndTheContext(t *testing.T) {
-	endless := &Typed{Columns: []vector.Field{{Name: "l", Type: vector.ListOf(vector.Int64.Type())}}, Framing: Whole, NewDecoder: func() Decode {
+	endless := &Typed{Columns: []vector.Field{{Name: "l", Type: vector.ListOf(vector.Int64.Type())}}, Framing: Whole, Decoder: func() Decode {
 		return func(_ []byte, b *Builder) error {
 			row, err := b.AddRow()
 			for SetEmpty(b.Columns[0], row); err == nil; {

@@ -59,8 +59,7 @@ func NewScanner(env formats.Env, skipBad bool) formats.Scanner {
 
 func (s *scanner) Close() { s.builder = Builder{} }
 
-func (s *scanner) Scan(ctx context.Context, in formats.Input, l formats.Layout, split formats.Split, req *formats.Request, emit func(*vector.Batch) error) error {
-	defer s.account.Release()
+func (s *scanner) begin(l formats.Layout, req *formats.Request) {
 	// Which records are skipped must not depend on the columns that a statement reads.
 	wanted := make([]bool, len(l.Columns()))
 	for i := range wanted {
@@ -69,8 +68,13 @@ func (s *scanner) Scan(ctx context.Context, in formats.Input, l formats.Layout, 
 	for _, c := range req.Columns {
 		wanted[c.Index] = true
 	}
+	s.builder.begin(l.Columns(), wanted, &s.account)
+}
+
+func (s *scanner) Scan(ctx context.Context, in formats.Input, l formats.Layout, split formats.Split, req *formats.Request, emit func(*vector.Batch) error) error {
+	defer s.account.Release()
+	s.begin(l, req)
 	b := &s.builder
-	b.begin(l.Columns(), wanted, &s.account)
 	var emitted error
 	flush := func() error {
 		if b.len > 0 {
@@ -183,7 +187,7 @@ func (s *scanner) reject(in formats.Input, p Place, fault error) error {
 	if !s.skipBad {
 		return p.locate(sqlerr.New(sqlerr.BadData, "%s; on_error => 'skip' leaves such records out", message))
 	}
-	return record.Reject(s.env.Meter, &s.rejected, func() (string, error) {
+	return s.env.Meter.Reject(&s.rejected, func() (string, error) {
 		if p.Line > 0 {
 			p.Label = fmt.Sprint("line ", p.Line)
 		}

@@ -24,8 +24,10 @@ type Typed struct {
 	Columns []vector.Field
 	SkipBad bool
 	Framing Framing
-	// NewDecoder returns a decoder for one worker.
-	NewDecoder func() Decode
+	// FramesValues says that the framing was asked for, and so applies within a stream's value too. Otherwise that is one message.
+	FramesValues bool
+	// Decoder returns a decoder for one worker.
+	Decoder func() Decode
 }
 
 // CheckColumns refuses columns that are past the limits. It is quick even if a schema's types double at each level.
@@ -77,7 +79,7 @@ func (l *typedLayout) Open(ctx context.Context, env formats.Env, in formats.Inpu
 	if err != nil {
 		return nil, err
 	}
-	decode := l.format.NewDecoder()
+	decode := l.format.Decoder()
 	c.next, c.decode = l.format.Framing(c.reader), func(m Message, b *Builder) error { return decode(m.Data, b) }
 	return c, nil
 }

@@ -28,6 +28,8 @@ type Parse func(m Message, yield func(row []Member) error) error
 type Untyped struct {
 	// Open starts on a stream. It is called once for inference, and once for each scan.
 	Open func(ctx context.Context, env formats.Env, r *Reader) (Next, Parse, error)
+	// OpenValues is Open for a stream's values, each of which Parse gets whole. It may use r to read one.
+	OpenValues func(ctx context.Context, r *Reader) (Parse, error)
 	// Markup says that every scalar is text whose type is to be inferred, and that values are made by Element.
 	Markup bool
 	// IfEmpty, if set, is a warning for a table in which inference finds no column.
@@ -117,7 +119,7 @@ func (f *Untyped) Reconcile(env formats.Env, layouts []formats.Layout, _ []vecto
 	columns, layouts := f.columnsOf(all), slices.Clone(layouts)
 	for i, l := range layouts {
 		agreed := *l.(*untypedLayout)
-		agreed.columns, layouts[i] = columns, &agreed
+		agreed.columns, agreed.agreed, layouts[i] = columns, all, &agreed
 	}
 	return layouts, nil
 }
@@ -125,20 +127,29 @@ func (f *Untyped) Reconcile(env formats.Env, layouts []formats.Layout, _ []vecto
 type untypedLayout struct {
 	format  *Untyped
 	shape   *shape // nil if the columns are declared
+	agreed  *shape // what columns come from
 	columns []vector.Field
 	rows    int64
 }
 
-func (l *untypedLayout) survey(ctx context.Context, c *messages, parse Parse) error {
-	o := observer{rules: l.format.markupRules()}
-	observe := func(row []Member) error {
-		l.rows++
+// observing returns a function that adds rows to a shape.
+func (f *Untyped) observing(s *shape) func(row []Member) error {
+	o := observer{rules: f.markupRules()}
+	return func(row []Member) error {
 		for i := range row {
-			if err := o.observeMember(l.shape, row[i].Name, &row[i].Value, 0); err != nil {
+			if err := o.observeMember(s, row[i].Name, &row[i].Value, 0); err != nil {
 				return err
 			}
 		}
 		return nil
+	}
+}
+
+func (l *untypedLayout) survey(ctx context.Context, c *messages, parse Parse) error {
+	add := l.format.observing(l.shape)
+	observe := func(row []Member) error {
+		l.rows++
+		return add(row)
 	}
 	for ctx.Err() == nil {
 		if err := c.Next(); err == io.EOF { //nolint:errorlint // a wrapped EOF is a truncated file
@@ -165,13 +176,18 @@ func (l *untypedLayout) Splits(formats.Env, *formats.Request) []formats.Split {
 	return []formats.Split{{Rows: l.rows}}
 }
 
+func (l *untypedLayout) newConverter(env formats.Env) *converter {
+	root := newConverter(vector.StructOf(l.columns...), &l.format.rules, env.Zone)
+	root.complete = l.shape != nil
+	return root
+}
+
 func (l *untypedLayout) Open(ctx context.Context, env formats.Env, in formats.Input, _ formats.Split, account *record.Account) (Cursor, error) {
 	c, parse, err := l.format.open(ctx, env, in, account)
 	if err != nil {
 		return nil, err
 	}
-	root := newConverter(vector.StructOf(l.columns...), &l.format.rules, env.Zone)
-	root.complete = l.shape != nil
+	root := l.newConverter(env)
 	c.decode = func(m Message, b *Builder) error {
 		return parse(m, func(row []Member) error { return root.addRow(b, row) })
 	}
