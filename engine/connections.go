@@ -64,7 +64,8 @@ func (st *statement) lakeOf(o *catalog.Object) (*connected, error) {
 	}
 	config.SourceOptions = map[string]string{}
 	maps.Copy(config.SourceOptions, c.base.SourceOptions)
-	delete(config.SourceOptions, "password_env") // unlike a signature, a password tells another server the secret
+	// Unlike a signature, a password tells another server the secret.
+	maps.DeleteFunc(config.SourceOptions, func(name, _ string) bool { return strings.Contains(name, "password_") })
 	if slices.ContainsFunc(credentialOptions, func(name string) bool { _, given := options[name]; return given }) {
 		maps.DeleteFunc(config.SourceOptions, func(name, _ string) bool { return slices.Contains(credentialOptions, name) })
 		config.SourceConfigs = config.SourceConfigs[:1] // the temporary folder

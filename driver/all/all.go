@@ -2,7 +2,8 @@
 //
 //	import _ "github.com/lakesql/lakesql/driver/all"
 //
-// Beyond what package driver links, these are protobuf, Thrift, Influx, XML and JavaScript; GCS, Azure and HDFS; and the path '-' for standard input.
+// Beyond what package driver links, these are protobuf, Thrift, Influx, XML and JavaScript; GCS, Azure and HDFS;
+// PostgreSQL and MySQL; Kafka and Kinesis; and the path '-' for standard input.
 package all
 
 import (
@@ -17,6 +18,8 @@ import (
 	_ "github.com/lakesql/lakesql/sources/gcs"
 	_ "github.com/lakesql/lakesql/sources/hdfs"
 	_ "github.com/lakesql/lakesql/sources/stdin"
+	_ "github.com/lakesql/lakesql/table/kafka"
+	_ "github.com/lakesql/lakesql/table/kinesis"
 	_ "github.com/lakesql/lakesql/table/mysql"
 	_ "github.com/lakesql/lakesql/table/postgres"
 )

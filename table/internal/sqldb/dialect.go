@@ -81,7 +81,9 @@ func (t tableName) quoted(d Dialect) string {
 	return d.quote(t.schema) + "." + d.quote(t.name)
 }
 
-func quoteWith(mark, name string) string { return mark + strings.ReplaceAll(name, mark, mark+mark) + mark }
+func quoteWith(mark, name string) string {
+	return mark + strings.ReplaceAll(name, mark, mark+mark) + mark
+}
 
 func queryTables(ctx context.Context, tx *sql.Tx, query string, args ...any) ([]tableName, error) {
 	var found []tableName

@@ -76,7 +76,9 @@ var postgresTypes = map[vector.Kind]string{
 	vector.Timestamp: "timestamp", vector.TimestampTZ: "timestamptz",
 }
 
-func isPostgresText(text string) bool { return utf8.ValidString(text) && !strings.Contains(text, "\x00") }
+func isPostgresText(text string) bool {
+	return utf8.ValidString(text) && !strings.Contains(text, "\x00")
+}
 
 // constant sends every value as text, which all drivers pass on unchanged.
 func (postgres) constant(v vector.Value, bind func(any) string) string {
