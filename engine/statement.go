@@ -94,7 +94,7 @@ func (s *Session) newStatement(ctx context.Context, script *Script, index int, p
 
 func (st *statement) lendSettings() {
 	st.env = formats.Env{Meter: &st.meter, Cache: st.engine.cacheUnder(&st.settings), NoSkipping: st.settings.noPushdown}
-	st.functions = function.Settings{Zone: st.settings.zone, IntegerDivision: st.settings.integerDivision, Stopped: st.ctx.Err, Now: func() time.Time {
+	st.functions = function.Settings{Zone: st.settings.zone, IntegerDivision: st.settings.integerDivision, Stopped: st.ctx.Err, Tally: st.meter.Tally, Now: func() time.Time {
 		if st.now.IsZero() {
 			st.now = st.engine.clock()
 		}

@@ -23,6 +23,8 @@ type Stats struct {
 	// Elapsed includes Queued, the wait that the option max_running caused.
 	Elapsed, Queued time.Duration
 	Warnings        []string
+	// Tallies counts the rows for each label that tally() was given.
+	Tallies map[string]int64
 	// Withheld says that the counts are left at 0, since they would tell of rows or columns that the user may not see.
 	Withheld bool
 }
@@ -83,7 +85,7 @@ func (st *statement) usedStats() Stats {
 		RowGroupsTotal: m.RowGroupsTotal.Load(), RowGroupsRead: m.RowGroupsRead.Load(), PagesRead: m.PagesRead.Load(),
 		RowsScanned: m.RowsScanned.Load(), RowsRejected: m.RowsRejected.Load(), BytesRead: m.BytesRead.Load(), Requests: m.Requests.Load(),
 		PeakMemory: m.Memory.Peak(), SpilledBytes: m.SpilledBytes.Load(), Elapsed: elapsed,
-		Queued: time.Duration(st.queued.Load()), Withheld: st.withheld.Load(),
+		Queued: time.Duration(st.queued.Load()), Tallies: m.Tallies(), Withheld: st.withheld.Load(),
 	}
 }
 

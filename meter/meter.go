@@ -30,6 +30,7 @@ type Meter struct {
 
 	mu       sync.Mutex
 	warnings []string
+	tallies  map[string]int64
 }
 
 // Warn records a warning, once.
@@ -55,5 +56,5 @@ func (m *Meter) Restart() {
 	}
 	m.mu.Lock()
 	defer m.mu.Unlock()
-	m.warnings = nil
+	m.warnings, m.tallies = nil, nil
 }

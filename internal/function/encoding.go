@@ -34,6 +34,10 @@ func addEncodings(r *registry) {
 		}, bigint).total())
 	r.add("crc32", "(text or blob)", "The CRC-32 checksum.", "crc32('abc')", "891568578",
 		onBytes(bigint, func(r *row) error { return r.setInt(int64(crc32.ChecksumIEEE(r.bytes(0)))) }).total())
+	r.add("murmur2", "(text or blob)", "The 32-bit hash by which Kafka and Pinot choose a partition.", "murmur2('foobar')", "-790332482",
+		onBytes(bigint, func(r *row) error { return r.setInt(int64(murmur2(r.bytes(0)))) }).total())
+	r.add("java_hash", "(text or blob)", "Java's hashCode of a String, or of an array of bytes.", "java_hash('hello')", "99162322",
+		onBytes(bigint, func(r *row) error { return r.setInt(int64(javaHash(r.bytes(0), r.args[0].Type.Kind == vector.Blob))) }).total())
 	r.add("hex to_hex", "(text, blob or integer)", "The bytes, or the number, in hexadecimal.", "hex(255)", "FF",
 		onBytes(varchar, func(r *row) error {
 			r.buf = hex.AppendEncode(r.buf[:0], r.bytes(0))

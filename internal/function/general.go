@@ -33,6 +33,31 @@ func addGeneral(r *registry) {
 	r.add("uuidv7", "()", "A random UUID that starts with the time.", "typeof(uuidv7())", "UUID", newUUID(uuid.NewV7))
 	r.add("error", "(message)", "Fails the statement with a message.", "error(NULL)", "NULL",
 		takes(vector.Type{}, func(r *row) error { return sqlerr.New(sqlerr.Invalid, "%s", r.str(0)) }, varchar).volatile())
+	r.add("tally", "(label)", "The label, after counting the row for it in the Tallies that driver.WithStats reports.", "tally('late')", "late", overload(tally).volatile())
+}
+
+func tally(c *call) (*Scalar, error) {
+	count := c.Tally
+	return takesBatch(varchar, func(out *vector.Vector, args []*vector.Vector) error {
+		labels, mask := args[0], args[0].Mask()
+		out.BorrowBytes(labels.Bytes)
+		for i := 0; i < out.Len; {
+			if out.IsNull(i) {
+				i++
+				continue
+			}
+			first, label := i, labels.StringAt(i&mask)
+			for ; i < out.Len && !out.IsNull(i) && labels.StringAt(i&mask) == label; i++ {
+				out.Spans[i] = labels.Spans[i&mask]
+			}
+			if count == nil {
+				continue
+			} else if err := count(label, int64(i-first)); err != nil {
+				return err
+			}
+		}
+		return nil
+	}, varchar)(c)
 }
 
 // takesAny takes at least the given number of arguments, of any types.

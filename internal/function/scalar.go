@@ -16,6 +16,8 @@ type Settings struct {
 	Now func() time.Time
 	// Stopped, if set, returns an error once the statement is to end. Some functions take long over one batch.
 	Stopped func() error
+	// Tally, if set, counts n more rows for a label.
+	Tally func(label string, n int64) error
 }
 
 // Arg is what is known about an argument when a call is bound.
