@@ -19,6 +19,8 @@ Usage:
   lakesql query [flags] "SQL; SQL"    run statements; FROM '-' reads standard input
   lakesql serve [flags]               answer MySQL's clients; see lakesql serve --help
   lakesql search [flags] KQL FILE...  print the log events that match; see lakesql search --help
+  lakesql segments [flags] SPEC.json  merge files into segments, by a specification of Pinot's
+  lakesql ingest [flags] SPEC.json    load a stored table, by a specification of Druid's
   lakesql version
 
 Flags:
@@ -68,7 +70,7 @@ func parseCall(args []string) (c call, err error) {
 	case subcommands[c.command] != nil:
 		return c, fmt.Errorf("%s comes before its flags: lakesql %[1]s [flags]", c.command)
 	case c.command != "" && c.command != "version":
-		return c, fmt.Errorf("unknown command %q%s", c.command, suggest.Hint(c.command, []string{"query", "serve", "search", "version", "help"}))
+		return c, fmt.Errorf("unknown command %q%s", c.command, suggest.Hint(c.command, []string{"query", "serve", "search", "segments", "ingest", "version", "help"}))
 	case len(operands) > 0:
 		return c, errors.New("too many arguments")
 	}

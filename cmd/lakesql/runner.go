@@ -51,13 +51,17 @@ func (r *runner) runStatement(ctx context.Context, script *engine.Script, index 
 		result.Close()
 	}
 	bar.finish()
-	for _, warning := range append(stats.Warnings, warnings...) {
-		fmt.Fprintln(os.Stderr, "warning:", printable(warning))
-	}
+	printWarnings(append(stats.Warnings, warnings...))
 	if err == nil && r.output.timing {
 		fmt.Fprintln(os.Stderr, summary(rows, hadColumns, stats))
 	}
 	return hadColumns, err
+}
+
+func printWarnings(warnings []string) {
+	for _, warning := range warnings {
+		fmt.Fprintln(os.Stderr, "warning:", printable(warning))
+	}
 }
 
 func copyRows(ctx context.Context, writer rowWriter, out *bufio.Writer, result *engine.Result) (rows int64, err error) {
