@@ -243,7 +243,9 @@ func (st *statement) showCreate(n ast.Named) (*Result, error) {
 		if view.Columns != nil {
 			names := make([]string, len(view.Columns))
 			for i, name := range view.Columns {
-				names[i] = quote(name)
+				if names[i] = quote(name); view.Types != nil && view.Types[i] != "" {
+					names[i] += " " + view.Types[i]
+				}
 			}
 			sql += " (" + strings.Join(names, ", ") + ")"
 		}

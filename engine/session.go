@@ -81,6 +81,15 @@ func (s *Session) Prepare(sql string) (*Script, error) {
 	return script, nil
 }
 
+// PreparePPL parses a text that must be one pipeline. Prepare takes pipelines too, among statements of SQL.
+func (s *Session) PreparePPL(text string) (*Script, error) {
+	pipeline, err := planner.ParsePPL(text)
+	if err != nil {
+		return nil, sqlerr.From(err, sqlerr.Syntax).InSQL(text)
+	}
+	return &Script{text: text, statements: []ast.Parsed{pipeline}}, nil
+}
+
 func (e *Engine) cacheUnder(s *settings) *cache.Cache {
 	if s.noCache {
 		return nil

@@ -95,10 +95,15 @@ func (u *usage) visit(v reflect.Value) {
 func (u *usage) note(node any) {
 	switch n := node.(type) {
 	case *ast.Star:
-		u.all = true
+		u.all = u.all || !n.Inner
 	case *ast.Join:
 		u.all = u.all || n.Natural
 	case *ast.Name:
+		for i := 0; n.IsField && i < len(n.Parts); i++ { // any run of its parts may be one name
+			for j := i + 2; j <= len(n.Parts); j++ {
+				u.names[strings.ToLower(strings.Join(n.Parts[i:j], "."))] = true
+			}
+		}
 		for i, part := range n.Parts {
 			if key := strings.ToLower(part); i == len(n.Parts)-1 {
 				u.names[key] = true

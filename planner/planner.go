@@ -31,6 +31,9 @@ func Parse(dialect ast.Dialect, sql string) ([]ast.Parsed, error) {
 	return parser.ParseIn(dialect, sql)
 }
 
+// ParsePPL returns the query of a text that is one pipeline.
+func ParsePPL(text string) (ast.Parsed, error) { return parser.ParsePPL(text) }
+
 // ReservedWords returns, sorted, the words that need quotes to be a name.
 func ReservedWords() []string { return parser.ReservedWords() }
 

@@ -56,6 +56,8 @@ type Assign struct {
 type Name struct {
 	Pos
 	Parts []string
+	// IsField says that it names no table and no alias. See Field.
+	IsField bool
 }
 
 // Star is * or t.*, in a select list. count(*) is a Call without arguments.
@@ -64,6 +66,9 @@ type Star struct {
 	Qualifier []string
 	Exclude   []*Name
 	Replace   []SelectItem
+	Edits     []StarEdit
+	// Inner says that a column reaches the result only if the statement names it elsewhere.
+	Inner bool
 }
 
 // Call applies a function or an operator. Name is in lower case. Operators and

@@ -107,8 +107,10 @@ type CreateTable struct {
 type CreateView struct {
 	Create
 	Columns []string
-	Query   *Query
-	Text    string // the query as written
+	// Types is nil, or has the type after each of Columns as written, or "". Query has their casts.
+	Types []string
+	Query *Query
+	Text  string // the query as written
 
 	Materialized bool
 	Options      []Option

@@ -17,7 +17,10 @@ type language struct {
 	textType string
 }
 
-var sqlLanguage = language{(*engine.Session).Prepare, "keyword"}
+var (
+	sqlLanguage = language{(*engine.Session).Prepare, "keyword"}
+	pplLanguage = language{(*engine.Session).PreparePPL, "string"}
+)
 
 type queryRequest struct {
 	Query      string      `json:"query"`

@@ -13,6 +13,8 @@ func (s *Server) addRoutes() {
 	s.fixed.Handle("GET /metrics", s.private(serveMetrics))
 	s.fixed.Handle("POST /_plugins/_sql", s.private(sqlLanguage.query))
 	s.fixed.Handle("POST /_plugins/_sql/_explain", s.private(sqlLanguage.explain))
+	s.fixed.Handle("POST /_plugins/_ppl", s.private(pplLanguage.query))
+	s.fixed.Handle("POST /_plugins/_ppl/_explain", s.private(pplLanguage.explain))
 	s.fixed.Handle("/", &s.tables)
 	s.tables.Handle("/", s.private(noRoute))
 }

@@ -131,6 +131,9 @@ func findLast(bindings []binding, name string) *binding {
 
 // name resolves a dotted path, and returns the name of the column or member that it ends in, as that is declared.
 func (b *binder) name(n *ast.Name, s *scope) (*plan.Expr, string) {
+	if n.IsField {
+		return b.field(n, s)
+	}
 	for level := s; level != nil; level = level.parent {
 		found, used := b.lookUp(n, level)
 		if found == nil {

@@ -135,6 +135,7 @@ func (b *binder) expandStar(star *ast.Star, s *scope, list *selectList) {
 	for _, excluded := range star.Exclude {
 		columns = slices.DeleteFunc(columns, matching(excluded, excluded.Parts...))
 	}
+	columns = b.edited(columns, star.Edits, s)
 	b.charge(star, len(columns))
 	for _, c := range columns {
 		list.add(c.expr, c.name)

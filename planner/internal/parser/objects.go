@@ -66,15 +66,7 @@ func (p *parser) create() ast.Statement {
 	case ast.IndexObject:
 		return &ast.CreateIndex{Create: create, Columns: p.indexColumns()}
 	}
-	view := &ast.CreateView{Create: create, Columns: p.optionalColumnList(), Materialized: kind == ast.MaterializedObject}
-	if view.Materialized && p.accept("with") {
-		view.Options = p.options()
-	}
-	p.expect("as")
-	start := p.pos()
-	view.Query = p.query()
-	view.Text = p.textFrom(start)
-	return view
+	return p.createView(create, kind == ast.MaterializedObject)
 }
 
 func (p *parser) location() *ast.Location {

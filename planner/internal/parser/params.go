@@ -15,8 +15,9 @@ type parameters struct {
 	indexOf map[string]int
 }
 
-func (p *parser) param() ast.Expr {
-	pos, text := p.pos(), p.take()
+func (p *parser) param() ast.Expr { return p.paramAt(p.pos(), p.take()) }
+
+func (p *parser) paramAt(pos ast.Pos, text string) ast.Expr {
 	switch {
 	case text == "?":
 		p.params.use("?", pos)

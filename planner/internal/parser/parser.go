@@ -78,9 +78,7 @@ func ParseType(text string) (parsed vector.Type, err error) {
 }
 
 func newParser(dialect ast.Dialect, sql string) *parser {
-	if len(sql) > maxText {
-		fail(sqlerr.Limit, maxText, "the SQL text is longer than the limit of %d MiB", maxText>>20)
-	}
+	checkLength(sql)
 	p := &parser{dialect: dialect, sql: sql, folded: foldASCII(sql), itemDepth: -1}
 	if p.mysql() {
 		var scanner mysqlScanner
@@ -90,6 +88,12 @@ func newParser(dialect ast.Dialect, sql string) *parser {
 		p.tokens = scan(p.folded, skipBlank, scanToken)
 	}
 	return p
+}
+
+func checkLength(sql string) {
+	if len(sql) > maxText {
+		fail(sqlerr.Limit, maxText, "the SQL text is longer than the limit of %d MiB", maxText>>20)
+	}
 }
 
 func (p *parser) mysql() bool { return p.dialect == ast.MySQL }

@@ -7,6 +7,9 @@ import (
 
 // startsQuery looks past any parentheses, to tell ((SELECT 1) UNION ...) from ((SELECT 1) + 1).
 func (p *parser) startsQuery(ahead int) bool {
+	if p.kind(ahead) == pipelineToken {
+		return true
+	}
 	switch p.peek(ahead) {
 	case "select", "with", "from", "table", "pivot", "unpivot", "describe", "show", "summarize":
 		return true
@@ -29,6 +32,9 @@ func (p *parser) parenthesizedQuery() *ast.Query {
 }
 
 func (p *parser) query() *ast.Query {
+	if p.kind(0) == pipelineToken {
+		return p.pipeline()
+	}
 	q := &ast.Query{Pos: p.pos()}
 	checkNesting(p.level(), q.Pos)
 	if p.accept("with") {

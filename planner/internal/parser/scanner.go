@@ -4,6 +4,7 @@ import (
 	"strings"
 
 	"github.com/lakesql/lakesql/internal/ast"
+	"github.com/lakesql/lakesql/planner/internal/ppl"
 	"github.com/lakesql/lakesql/sqlerr"
 )
 
@@ -17,6 +18,7 @@ const (
 	stringToken // with its quotes and any prefix
 	paramToken  // ?, ?1, $1 or $name; :name is two tokens, as only the grammar tells it from a slice
 	symbolToken
+	pipelineToken // all of a query in PPL
 )
 
 // token holds no text, so that a long statement costs the collector nothing to scan.
@@ -54,6 +56,9 @@ func scan(s string, skipBlank func(s string, i int) int, scanToken func(s string
 	depth := 0
 	for i := skipBlank(s, 0); i < len(s); {
 		kind, end := scanToken(s, i)
+		if depth == 0 && s[i] == 's' && startsPipeline(s, i, tokens) {
+			kind, end = pipelineToken, ppl.End(s, i)
+		}
 		if c := s[i]; depth > 0 && (c == ')' || c == ']' || c == '}') {
 			depth--
 			tokens[open[depth]].closer = int32(len(tokens))
@@ -63,6 +68,9 @@ func scan(s string, skipBlank func(s string, i int) int, scanToken func(s string
 			checkNesting(depth+1, ast.Pos(i))
 			open[depth] = len(tokens) - 1
 			depth++
+		}
+		if kind == pipelineToken {
+			end = ppl.SkipBlank(s, end)
 		}
 		i = skipBlank(s, end)
 	}
