@@ -43,6 +43,8 @@ type Ref struct {
 	Confine bool
 	// Thorough says that inferred columns have proved wrong, so they must now come from all the rows.
 	Thorough bool
+	// NamesColumns says that the statement has no * or the like, so a column that inference missed does it no harm.
+	NamesColumns bool
 }
 
 // Config is what a Provider is made from. A DSN has one provider for each Definition, and so has each connection.

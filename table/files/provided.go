@@ -76,7 +76,7 @@ func (p *providers) close() (err error) {
 func (l *Lake) listProvided(ctx context.Context, env formats.Env, ref Ref) (*Listing, error) {
 	wanted := table.Ref{
 		Location: l.root, Name: ref.Name, Options: ref.Options, Columns: ref.Columns,
-		MaxStaleness: ref.MaxStaleness, Confine: ref.Confine, Thorough: ref.Thorough,
+		MaxStaleness: ref.MaxStaleness, Confine: ref.Confine, Thorough: ref.Thorough, NamesColumns: ref.NamesColumns,
 	}
 	var provider table.Provider
 	if len(ref.Paths) == 0 {

@@ -2,6 +2,7 @@ package kafka_test
 
 import (
 	"crypto/tls"
+	"crypto/x509"
 	"encoding/pem"
 	"net"
 	"net/http/httptest"
@@ -104,17 +105,22 @@ func TestFaultsOfABroker(t *testing.T) {
 	db.WantError(sumQuery, sqlerr.IO, c.URL+"/t", "offset 0")
 }
 
+func inPEM(kind string, data []byte) []byte {
+	return pem.EncodeToMemory(&pem.Block{Type: kind, Bytes: data})
+}
+
+func fileOf(t *testing.T, contents []byte) string {
+	path := filepath.Join(t.TempDir(), "file")
+	if err := os.WriteFile(path, contents, 0o600); err != nil {
+		t.Fatal(err)
+	}
+	return path
+}
+
 func TestTLSAndSASL(t *testing.T) {
 	web := httptest.NewTLSServer(nil) // for its certificate
 	web.Close()
-	authority, passwordFile := filepath.Join(t.TempDir(), "ca.pem"), filepath.Join(t.TempDir(), "password")
-	for path, contents := range map[string][]byte{
-		authority: pem.EncodeToMemory(&pem.Block{Type: "CERTIFICATE", Bytes: web.Certificate().Raw}), passwordFile: []byte(password + "\n"),
-	} {
-		if err := os.WriteFile(path, contents, 0o600); err != nil {
-			t.Fatal(err)
-		}
-	}
+	authority, passwordFile := fileOf(t, inPEM("CERTIFICATE", web.Certificate().Raw)), fileOf(t, []byte(password+"\n"))
 	options := []kfake.Opt{kfake.TLS(&tls.Config{Certificates: web.TLS.Certificates}), kfake.EnableSASL()}
 	mechanisms := []string{"PLAIN", "SCRAM-SHA-256", "SCRAM-SHA-512"}
 	for _, mechanism := range mechanisms {
@@ -151,6 +157,23 @@ func TestTLSAndSASL(t *testing.T) {
 	if strings.Contains(shown, password) {
 		t.Errorf("the password is shown:\n%s", shown)
 	}
+}
+
+func TestClientCertificate(t *testing.T) {
+	web := httptest.NewTLSServer(nil)
+	web.Close()
+	own := web.TLS.Certificates
+	key, err := x509.MarshalPKCS8PrivateKey(own[0].PrivateKey)
+	if err != nil {
+		t.Fatal(err)
+	}
+	c := kafkatest.New(t, kfake.TLS(&tls.Config{Certificates: own, ClientAuth: tls.RequireAnyClientCert}))
+	c.Login(kgo.DialTLSConfig(&tls.Config{InsecureSkipVerify: true, Certificates: own}))
+	c.Topic("t", 1, ids(0, 1)...)
+	certificate, keyFile := fileOf(t, inPEM("CERTIFICATE", web.Certificate().Raw)), fileOf(t, inPEM("PRIVATE KEY", key))
+	dsn := c.URL + "?tls_ca_file=" + certificate + "&tls_cert_file=" + certificate + "&tls_key_file="
+	streamtest.Open(t, dsn+keyFile).Want("FROM t", "0")
+	streamtest.Open(t, dsn+certificate).WantError("FROM t", sqlerr.Invalid, "tls_key_file")
 }
 
 func TestPasswordGoesOnlyToItsBrokers(t *testing.T) {

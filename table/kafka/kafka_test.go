@@ -123,6 +123,19 @@ func TestValuesThatTheSampleMissed(t *testing.T) {
 	}
 }
 
+func TestKeyThatTheSampleMissed(t *testing.T) {
+	c := kafkatest.New(t)
+	values := streamtest.Numbered(`{"id": %d, "s": {"a": 1}}`, 0, 3001)
+	values[1500] = `{"id": 1500, "late": "x", "s": {"b": 2}}`
+	c.Topic("t", 1, values...)
+	if stats := streamtest.Open(t, c.URL).Want("SELECT id FROM t WHERE id % 3000 = 2999", "2999"); stats.RowsScanned != 3001 {
+		t.Errorf("%d rows were decoded for a statement that does not use the key", stats.RowsScanned)
+	}
+	streamtest.Open(t, c.URL).Want("FROM t WHERE id = 1500", `1500 {"a":null,"b":2} x`)
+	streamtest.Open(t, c.URL).Want("SELECT s FROM t WHERE id = 1500", `{"a":null,"b":2}`)
+	streamtest.Open(t, c.URL).Want("SELECT id FROM t WHERE kql('late: x')", "1500")
+}
+
 func TestFiltersChooseTheRangeAndLoseNoRow(t *testing.T) {
 	c, random := kafkatest.New(t), rand.New(rand.NewPCG(1, 2))
 	url := c.Topic("t", 2)
@@ -189,6 +202,9 @@ func TestWorkIsReusedByRange(t *testing.T) {
 	if stats := later.Want("FROM totals", "180 32310"); stats.FilesRead != 0 {
 		t.Errorf("%d ranges were read after a refresh", stats.FilesRead)
 	}
+
+	later.Do("CREATE SKIPPING INDEX ON events (id MINMAX)")
+	later.WantRead("SELECT _offset FROM events WHERE id = 150", "150", 1)
 
 	if err := c.DeleteTopic("t"); err != nil {
 		t.Fatal(err)

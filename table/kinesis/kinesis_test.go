@@ -230,6 +230,20 @@ func TestFaults(t *testing.T) {
 	run("empty once the end is known", relay.When(is("GetRecords"), afterTheSnapshot(emptyPage(0))), func(db *streamtest.DB) {
 		db.WantError(f.sum, sqlerr.IO, f.url, "empty page")
 	})
+	// The snapshot finds the first record with a page of one, and every longer page has lost it since.
+	oldest := regexp.MustCompile(`\{[^{}]*"PartitionKey":"k0"[^{}]*\},`)
+	run("the oldest record expires", relay.Rewrite(func(_ *http.Request, body []byte) []byte { return oldest.ReplaceAll(body, nil) }), func(db *streamtest.DB) {
+		if stats := db.Want(f.sum, "19 190"); !strings.Contains(fmt.Sprint(stats.Warnings), "expired") {
+			t.Errorf("the warnings are %q", stats.Warnings)
+		}
+	})
+	run("empty list of shards with a token", relay.When(is("ListShards"), func(w http.ResponseWriter, r *http.Request, next http.Handler) {
+		if body, _ := io.ReadAll(r.Body); bytes.Contains(body, []byte("NextToken")) {
+			fmt.Fprint(w, `{"Shards": [{"ShardId": "shardId-000000000000"}]}`)
+		} else {
+			fmt.Fprint(w, `{"Shards": [], "NextToken": "more"}`)
+		}
+	}), func(db *streamtest.DB) { db.Want(f.sum, "20 190") })
 	var refusals atomic.Int64
 	refuse := answer(400, `{"__type": "InvalidSignatureException", "message": "x-amz-security-token:`+token+`"}`)
 	run("wrong key", relay.When(func(*http.Request) bool { return refusals.Add(1) > 0 }, refuse), func(db *streamtest.DB) {

@@ -36,7 +36,7 @@ type scanner struct {
 }
 
 func (t *streamTable) NewScanner(env formats.Env, req *formats.Request) table.Scanner {
-	env.Zone = t.zone
+	env.Zone, env.NamesColumns = t.zone, t.namesColumns
 	s := &scanner{table: t, env: env, req: req, envelope: make([]vector.Vector, len(req.Columns))}
 	for _, c := range req.Columns {
 		if c.Index < len(t.fields) {

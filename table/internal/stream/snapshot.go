@@ -50,14 +50,15 @@ func RegisteredFormat(name string, options formats.Options) (formats.MessageForm
 type Reading struct {
 	format   formats.MessageFormat // nil for raw values
 	declared []vector.Field
-	thorough bool
+	// These are the Ref's.
+	thorough, namesColumns bool
 	// id is equal for equal readings.
 	id string
 }
 
 // NewReading checks ref's options, which must be the format's alone. context identifies what else newFormat depends on.
 func NewReading(ref table.Ref, context string, newFormat NewFormat) (r Reading, err error) {
-	r = Reading{declared: ref.Columns, thorough: ref.Thorough}
+	r = Reading{declared: ref.Columns, thorough: ref.Thorough, namesColumns: ref.NamesColumns}
 	options := formats.Options{}
 	parts := []any{context, vector.StructOf(ref.Columns...).String()}
 	for _, name := range slices.Sorted(maps.Keys(ref.Options)) {
@@ -161,7 +162,7 @@ func (s *snapshot) Version() string {
 	if s.description.Version == "" {
 		return ""
 	}
-	return digest(s.description.Version, s.id, s.thorough)
+	return digest(s.description.Version, s.id, s.thorough, s.namesColumns)
 }
 
 func (s *snapshot) Open(ctx context.Context, env formats.Env) (_ table.Table, err error) {
@@ -179,8 +180,10 @@ func (s *snapshot) Open(ctx context.Context, env formats.Env) (_ table.Table, er
 	if err == nil {
 		err = t.nameColumns()
 	}
-	if e := err; e != nil && !sqlerr.Is(e, sqlerr.Canceled) {
-		err = sqlerr.From(e, sqlerr.BadData).InFile(s.description.URI)
+	if err == nil {
+		return t, nil
+	} else if e := sqlerr.From(err, sqlerr.BadData); e.Code != sqlerr.Canceled {
+		return nil, e.InFile(s.description.URI)
 	}
-	return t, err
+	return nil, err
 }
