@@ -93,7 +93,8 @@ func (w *writers) of(ctx context.Context, value []byte) (_ *writer, payload []by
 		w.isProtobuf[id] = isProtobuf
 	}
 	var indexes []byte
-	if ok := true; isProtobuf {
+	if isProtobuf {
+		var ok bool
 		if indexes, payload, ok = splitIndexes(payload); !ok {
 			return damaged, nil, nil
 		}

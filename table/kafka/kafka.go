@@ -23,7 +23,7 @@ import (
 func init() {
 	table.Register(table.Definition{Schemes: []string{"kafka"}, Options: optionNames, New: func(config table.Config) (table.Provider, error) {
 		p := &provider{id: rand.Text(), clusters: map[string]*cluster{}}
-		return p, p.options.parse(config)
+		return p, p.parse(config)
 	}})
 }
 

@@ -219,8 +219,8 @@ func (t *topic) Ranges(context.Context, formats.Env) (ranges []stream.Range, _ e
 		for (p.end-p.start)/span > maxRanges {
 			span *= 2
 		}
-		for start, end := p.start, p.start; start < p.end; start = end {
-			end = min(p.end, start-start%span+span)
+		for start := p.start; start < p.end; start += span - start%span {
+			end := min(p.end, start-start%span+span)
 			ranges = append(ranges, stream.Range{
 				Partition: vector.Value{Type: vector.Int32.Type(), Int: int64(p.number)}, First: vector.IntValue(start), Last: vector.IntValue(end - 1),
 				Version: t.version(p, start, end), Rows: end - start,

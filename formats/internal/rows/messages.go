@@ -82,10 +82,9 @@ func Each(next Next, use func(Message) error) error {
 		m, err := next()
 		if err == io.EOF { //nolint:errorlint // a wrapped EOF is a truncated value
 			return nil
-		} else if err == nil {
-			err = use(m)
-		}
-		if err != nil {
+		} else if err != nil {
+			return err
+		} else if err := use(m); err != nil {
 			return err
 		}
 	}
