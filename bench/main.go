@@ -25,12 +25,13 @@ var suites = map[string]func(*bench) error{
 	"charts":      (*bench).charts,
 	"proxy":       (*bench).proxy,
 	"search":      (*bench).search,
+	"write":       (*bench).write,
 	"orc":         (*bench).orc,
 	"s3":          (*bench).s3,
 }
 
 // defaultSuites leave out orc, which needs pyarrow to make its data, and s3, which needs MinIO.
-var defaultSuites = []string{"tpch", "tpcds", "lookup", "memory", "text", "incremental", "charts", "proxy", "search"}
+var defaultSuites = []string{"tpch", "tpcds", "lookup", "memory", "text", "incremental", "charts", "proxy", "search", "write"}
 
 // bench is one run of the command: its flags, and what has happened so far.
 type bench struct {

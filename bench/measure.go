@@ -26,6 +26,8 @@ type query struct {
 	inspect func(stats map[string]string) (string, error)
 	// before, if set, prepares each run, outside the timing.
 	before func() error
+	// check, if set, judges what a run has written, in place of its answer, and counts the rows.
+	check func(engines) (int64, error)
 }
 
 // cost is the best times, and the highest memory, of a query's runs.
@@ -147,7 +149,10 @@ func (e engines) measure(q query, runs int) (outcome, error) {
 		if err != nil {
 			return result, err
 		}
-		if q.Digest {
+		result.rows = want.Digest.Rows + int64(len(want.Result.Rows))
+		if q.check != nil {
+			result.rows, err = q.check(e)
+		} else if q.Digest {
 			err = answer.CheckDigest(q.SQL, want.Digest, got.Digest)
 		} else {
 			err = answer.Check(q.SQL, want.Result, got.Result, e.duck.Query)
@@ -157,7 +162,6 @@ func (e engines) measure(q query, runs int) (outcome, error) {
 		}
 		result.duck.record(want)
 		result.lake.record(got)
-		result.rows = want.Digest.Rows + int64(len(want.Result.Rows))
 	}
 	if q.inspect == nil {
 		return result, nil

@@ -22,7 +22,7 @@ func (b *bench) text() error {
 		writeRecord        func(w io.Writer, row int, random *rand.Rand)
 		sql                string
 	}{
-		{"csv", "sales.csv", "id,day,region,product,quantity,price,note\n", 5_000_000, writeSale,
+		{"csv", "sales.csv", salesHeader, salesRows, writeSale,
 			"SELECT region, count(*), sum(quantity), avg(price) FROM %s GROUP BY region"},
 		{"json", "requests.jsonl", "", 2_000_000, writeRequest,
 			"SELECT service, count(*), avg(http.latency_ms) FROM %s WHERE http.status >= 500 GROUP BY service"},
@@ -62,6 +62,11 @@ func writeRecords(path, header string, rows int, writeRecord func(io.Writer, int
 }
 
 var firstDay = time.Date(2026, 1, 1, 0, 0, 0, 0, time.UTC)
+
+const (
+	salesHeader = "id,day,region,product,quantity,price,note\n"
+	salesRows   = 5_000_000
+)
 
 func writeSale(w io.Writer, row int, random *rand.Rand) {
 	notes := [...]string{"", "paid by card", "gift", "second attempt", `"left at the door, no signature"`, `"marked ""fragile"""`}
