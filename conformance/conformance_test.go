@@ -1,6 +1,7 @@
 package conformance_test
 
 import (
+	"bytes"
 	"database/sql"
 	"io/fs"
 	"testing"
@@ -80,5 +81,28 @@ func TestRunnerNoticesFailures(t *testing.T) {
 	}
 	if _, err := conformance.Run(t.Context(), open(t, ""), "querry I\nSELECT 1", conformance.Options{}); err == nil {
 		t.Error("a malformed script was accepted")
+	}
+}
+
+// With a state, the scripts' tables are Parquet segments. Those that declare keys need tables in memory.
+func TestScriptsOverStoredTables(t *testing.T) {
+	names, _ := fs.Glob(conformance.Scripts(), "*.test")
+	for _, name := range names {
+		script, err := fs.ReadFile(conformance.Scripts(), name)
+		if err != nil {
+			t.Fatal(err)
+		} else if bytes.Contains(script, []byte("PRIMARY KEY")) {
+			continue
+		}
+		t.Run(name, func(t *testing.T) {
+			t.Parallel()
+			report, err := conformance.Run(t.Context(), open(t, "state="+t.TempDir()), string(script), conformance.Options{})
+			if err != nil || report.Queries == 0 {
+				t.Fatalf("%d queries ran: %v", report.Queries, err)
+			}
+			for _, failure := range report.Failures {
+				t.Error(failure)
+			}
+		})
 	}
 }

@@ -6,8 +6,10 @@ import (
 	"os"
 	"path/filepath"
 	"strings"
+	"sync/atomic"
 	"testing"
 
+	"github.com/lakesql/lakesql/driver"
 	"github.com/lakesql/lakesql/sqlerr"
 )
 
@@ -131,8 +133,6 @@ func TestOptimizeMergesAndKeepsTheOrder(t *testing.T) {
 	for i := range 5 {
 		run(t, db, fmt.Sprintf("INSERT INTO t SELECT range * 5 + %d AS n FROM range(2) ORDER BY n DESC", i))
 	}
-	reading := must(db.Query("FROM t"))
-	defer reading.Close()
 	if rows := must(must(db.Exec("OPTIMIZE TABLE t WITH (max_rows_per_file = 4)")).RowsAffected()); rows != 10 {
 		t.Errorf("it rewrote %d rows", rows)
 	}
@@ -144,6 +144,28 @@ func TestOptimizeMergesAndKeepsTheOrder(t *testing.T) {
 	}
 	run(t, db, "OPTIMIZE TABLE t (MAX_ROWS_PER_FILE 2)")
 	expectSegments(t, db, "t", 5)
+}
+
+func TestReaderKeepsItsVersionOfAStoredTable(t *testing.T) {
+	lake := folder(t.TempDir())
+	db := open(t, lake.stateful()+"&threads=1&cache=off")
+	run(t, db, "INSERT INTO t BY NAME WITH (CREATE_TABLE, MAX_ROWS_PER_FILE 20000) FROM range(200000)")
+	var progress atomic.Int64
+	rows := must(db.QueryContext(driver.WithProgress(t.Context(), func(p driver.Progress) { progress.Store(p.SplitsDone) }), "FROM t"))
+	defer rows.Close()
+	if run(t, db, "OPTIMIZE TABLE t; INSERT INTO t REPLACE WHERE range % 2 = 0 VALUES (-1); DROP TABLE t"); progress.Load() == 10 {
+		t.Fatal("the reader had no segment left to open")
+	}
+	var next int64
+	for ; rows.Next(); next++ {
+		var n int64
+		if err := rows.Scan(&n); err != nil || n != next {
+			t.Fatalf("row %d is %d: %v", next, n, err)
+		}
+	}
+	if next != 200000 || rows.Err() != nil {
+		t.Errorf("it read %d rows: %v", next, rows.Err())
+	}
 }
 
 func TestDamagedSegmentIsAnError(t *testing.T) {

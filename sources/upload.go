@@ -7,6 +7,7 @@ import (
 	"io/fs"
 	"os"
 	"path/filepath"
+	"time"
 
 	"github.com/lakesql/lakesql/meter"
 	"github.com/lakesql/lakesql/sqlerr"
@@ -66,7 +67,7 @@ type Output struct {
 // Output starts an object, which must be committed or aborted.
 func (s *Store) Output(ctx context.Context, m *meter.Meter, request UploadRequest) (*Output, error) {
 	o := &Output{store: s, meter: m, uri: request.URI}
-	err := s.call(ctx, m, o.uri, func(ctx context.Context) (err error) {
+	err := o.seeThrough(ctx, func(ctx context.Context) (err error) {
 		o.upload, err = s.source.(Uploader).Upload(ctx, request)
 		return err
 	})
@@ -74,6 +75,17 @@ func (s *Store) Output(ctx context.Context, m *meter.Meter, request UploadReques
 		return nil, err
 	}
 	return o, nil
+}
+
+// seeThrough lets a request that is under way go on for a while after ctx has ended. Without its answer, what it did could not be undone.
+func (o *Output) seeThrough(ctx context.Context, request func(context.Context) error) error {
+	const patience = 5 * time.Second
+	return o.store.call(ctx, o.meter, o.uri, func(ctx context.Context) error {
+		lasting, cancel := context.WithCancel(context.WithoutCancel(ctx))
+		defer cancel()
+		defer context.AfterFunc(ctx, func() { time.AfterFunc(patience, cancel) })()
+		return request(lasting)
+	})
 }
 
 func (o *Output) partBytes() int {
@@ -132,7 +144,7 @@ func (o *Output) Close(ctx context.Context) error { return o.send(ctx, true) }
 
 // Commit is Upload.Commit, for an output that is closed.
 func (o *Output) Commit(ctx context.Context) error {
-	return o.store.call(ctx, o.meter, o.uri, o.upload.Commit)
+	return o.seeThrough(ctx, o.upload.Commit)
 }
 
 // Abort is Upload.Abort.

@@ -51,6 +51,9 @@ func (b *progressBar) draw(p engine.Progress) {
 		return
 	}
 	line := progressLine(p)
+	if p.RowsWritten > 0 {
+		line += fmt.Sprintf("  %d written", p.RowsWritten)
+	}
 	// A line that wraps could not be rubbed out.
 	if width, _, err := term.GetSize(int(os.Stderr.Fd())); err == nil && width > 0 {
 		line = line[:min(len(line), width-1)]

@@ -99,7 +99,7 @@ func TestFaultsInAPinotSpecification(t *testing.T) {
 		`"collectorConfig": {"collectorType": "ROLLUP", "aggregatorTypeMap": {"clicks": "AVG"}}`:   `$.collectorConfig.aggregatorTypeMap.clicks: "AVG" is unknown`,
 		`"collectorConfig": {"collectorType": "ROLLUP", "aggregatorTypeMap": {"campaign": "MAX"}}`: "no metric",
 		`"collectorConfig": {"sortOrder": ["click"]}`:                                              `$.collectorConfig.sortOrder[0]: the input has no field "click"; did you mean "clicks"?`,
-		`"recordFilterConfig": {"filterFunction": "CAST(cost AS UUID) IS NULL"}`:   "$.recordFilterConfig.filterFunction: ",
+		`"recordFilterConfig": {"filterFunction": "CAST(cost AS UUID) IS NULL"}`:                   "$.recordFilterConfig.filterFunction: ",
 		`"partitioningConfig": {"partitionerType": "TABLE_PARTITION_CONFIG"}`:                      "$.partitioningConfig: neither",
 		`"segmentConfig": {"segmentNamePrefix": "../x"}`:                                           "FILE_PREFIX",
 		`"recordTransformerConfig": {"transformFunctionsMap": {"clicks": "epochMillis"}}`:          "INTEGER",

@@ -81,3 +81,40 @@ func TestStalledWriterGivesUp(t *testing.T) {
 		}
 	}
 }
+
+func TestSegmentsWaitADayForTheirCommitButGoAnHourAfterTheirTable(t *testing.T) {
+	root, now, ctx, m := filepath.ToSlash(t.TempDir()), time.Now(), t.Context(), &meter.Meter{}
+	s := storeAt(root, &now)
+	write := func(finished bool) File {
+		request := s.NewRowFile()
+		output := must(s.Objects().Output(ctx, m, request))
+		if must(0, output.Close(ctx)); finished {
+			must(0, output.Commit(ctx))
+		}
+		return File{Name: filepath.Base(request.URI)}
+	}
+	commit := func(entries ...Entry) error {
+		return s.Commit(ctx, m, func(next *Manifest) error { next.Entries = entries; return nil })
+	}
+	after := func(wait time.Duration, want int) {
+		t.Helper()
+		now = now.Add(wait)
+		must(0, s.Collect(ctx, m))
+		if left := must(os.ReadDir(root + "/_data")); len(left) != want {
+			t.Fatalf("there are %v, and not %d files", left, want)
+		}
+	}
+	slow, orphan, _ := write(true), write(true), write(false)
+	must(0, commit())
+	after(5*Grace, 3)
+	must(0, commit(Entry{Stored: &Table{Segments: []RowFile{{File: slow}}}}))
+	must(0, commit())
+	after(Grace/2, 3)
+	now = now.Add(Grace)
+	must(0, commit())
+	after(0, 2)
+	after(rowsLease, 0)
+	if err := commit(Entry{Stored: &Table{Segments: []RowFile{{File: orphan}}}}); !sqlerr.Is(err, sqlerr.IO) {
+		t.Errorf("committing a segment that was cleaned up gave %v", err)
+	}
+}

@@ -143,7 +143,11 @@ func (s *Store) readManifest(ctx context.Context, m *meter.Meter, number int64) 
 	return manifest, nil
 }
 
-const maxFileBytes = 1 << 30
+const (
+	maxFileBytes = 1 << 30
+	// maxManifestBytes keeps a commit from making a state that nobody can open.
+	maxManifestBytes = maxFileBytes / 4
+)
 
 // read tries again if the object seems to change, as a local one does when its writer removes its temporary name.
 func (s *Store) read(ctx context.Context, m *meter.Meter, uri string) (data []byte, err error) {
@@ -219,6 +223,9 @@ func (s *Store) publish(ctx context.Context, m *meter.Meter, base, next *Manifes
 	data, err := next.encode()
 	if err != nil {
 		return err
+	}
+	if len(data) > maxManifestBytes {
+		return sqlerr.New(sqlerr.Limit, "the state's manifest would pass the limit of %d MiB; write fewer segments, or OPTIMIZE the tables that have many", maxManifestBytes>>20)
 	}
 	deadline := next.Time.Add(Grace / 2)
 	for name := range after {

@@ -46,7 +46,7 @@ type blocks struct {
 	encoders chan *encoder
 }
 
-func (s *blocks) init(env exec.Env, remote bool) {
+func (s *blocks) limitBlocks(env exec.Env, remote bool) {
 	// Small files are written several at once, since each waits for its store. A remote one may hold a part meanwhile.
 	const atOnce, bytesPerThread = 16, 48 << 20
 	most := max(env.Threads+1, atOnce)

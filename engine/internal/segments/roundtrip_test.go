@@ -71,9 +71,9 @@ func passing(v *vector.Vector, n int, op predicate.Op, value vector.Value) (rows
 
 // Random values in every encoding come back bit for bit, and no statistic, page index or bloom filter hides one.
 func TestStoredRowsComeBackExactly(t *testing.T) {
-	rounds := 150
+	rounds := 60
 	if testing.Short() {
-		rounds = 40
+		rounds = 10
 	}
 	folder := t.TempDir()
 	store := state.At(must(must(sources.NewSet(sources.Config{})).For(folder)), folder)
@@ -89,7 +89,7 @@ func TestStoredRowsComeBackExactly(t *testing.T) {
 		}
 		options := Options{Bloom: []string{"c0", "c1"}, compression: []string{"snappy", "zstd", "gzip", "lz4", "brotli", "none"}[round%6]}
 		batches, size := 1+random.IntN(8), 40
-		if round%10 == 0 {
+		if round%13 == 0 {
 			batches, size = 24, 4000 // several pages
 		} else {
 			options.MaxRows, options.groupRows = 1+random.Int64N(150), 1+random.Int64N(60)

@@ -110,7 +110,7 @@ func NewWriter(ctx context.Context, env exec.Env, job Job) (w *Writer, err error
 		w.blockRows = cmp.Or(job.groupRows, groupRows)
 	}
 	w.ctx, w.fail = context.WithCancelCause(ctx)
-	w.blocks.init(env, job.Store.Remote())
+	w.limitBlocks(env, job.Store.Remote())
 	return w, nil
 }
 
