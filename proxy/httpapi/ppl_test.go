@@ -1,11 +1,21 @@
 package httpapi
 
 import (
+	"regexp"
 	"testing"
 )
 
 func (s testServer) ppl(text string) string {
 	return s.ask("POST /_plugins/_ppl", queryBody(text)).at("datarows")
+}
+
+// settle refreshes the only view until it has all files. One that was written a moment ago has no version yet.
+func (s testServer) settle(view string) {
+	nonePending := regexp.MustCompile(`false,\d+,\d+,0,`)
+	eventually(s.t, "the view has every file", func() bool {
+		s.exec("REFRESH MATERIALIZED VIEW " + view)
+		return nonePending.MatchString(s.sql("SHOW MATERIALIZED VIEWS"))
+	})
 }
 
 func TestPPLRoute(t *testing.T) {
@@ -38,11 +48,13 @@ func TestAViewInPPL(t *testing.T) {
 	s.addFile("myIndex/2.csv", "@timestamp,host\n2026-03-01 10:07:00,b\n")
 	expect(t, s.sql("SELECT * FROM reqCnt"), `[[2,"2026-03-01 10:00:00","a"],[2,"2026-03-01 10:05:00","b"]]`)
 	expect(t, s.sql("SHOW CREATE MATERIALIZED VIEW reqCnt"), `[["reqCnt","CREATE MATERIALIZED VIEW reqCnt (cnt long, time timestamp, status string) WITH (refresh = 'manual') AS source=myIndex | stats count() as cnt by span(5mins), host"]]`)
-	expect(t, s.ask("POST /_plugins/_sql", queryBody("REFRESH MATERIALIZED VIEW reqCnt")).at("lakesql", "rows_scanned"), "1")
+	s.settle("reqCnt")
+	s.addFile("myIndex/3.csv", "@timestamp,host\n2026-03-02 10:07:00,c\n")
+	expect(t, s.sql("SHOW MATERIALIZED VIEWS"), `[["reqCnt","incremental",null,"manual",false,0,3,1,4,...`) // of three files, one is to be read
 	for query, want := range map[string]string{
 		"source=myIndex | where host = 'b' | stats count() by span(1h)":  `[[2,"2026-03-01 10:00:00"]]`,
 		"source=myIndex | top 1 host":                                    `[["b",3]]`,
-		"SELECT host, count(*) FROM myIndex GROUP BY host ORDER BY host": `[["a",2],["b",3]]`,
+		"SELECT host, count(*) FROM myIndex GROUP BY host ORDER BY host": `[["a",2],["b",3],["c",1]]`,
 	} {
 		a := s.ask("POST /_plugins/_sql", queryBody(query))
 		expect(t, a.at("datarows")+a.at("lakesql", "view"), want+`"reqCnt"`)
