@@ -16,6 +16,8 @@ func (s *Server) addRoutes() {
 	s.fixed.Handle("POST /_plugins/_ppl", s.private(pplLanguage.query))
 	s.fixed.Handle("POST /_plugins/_ppl/_explain", s.private(pplLanguage.explain))
 	s.fixed.Handle("/", &s.tables)
+	s.tables.Handle("GET /{table}/_search", s.private(search))
+	s.tables.Handle("POST /{table}/_search", s.private(search))
 	s.tables.Handle("/", s.private(noRoute))
 }
 

@@ -16,7 +16,10 @@ import (
 func (b *binder) field(n *ast.Name, s *scope) (*plan.Expr, string) {
 	whole := strings.Join(n.Parts, ".")
 	for used := len(n.Parts); used > 0; used-- {
-		column := find(n, s.bindings, "", strings.Join(n.Parts[:used], "."))
+		var column *binding
+		for level := s; level != nil && column == nil; level = level.parent {
+			column = find(n, level.bindings, "", strings.Join(n.Parts[:used], "."))
+		}
 		if column == nil {
 			continue
 		}
