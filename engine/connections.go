@@ -178,7 +178,7 @@ func (st *statement) locate(wanted planner.Ref) (_ *catalog.Object, p place, err
 	if !ok {
 		return o, p, nil
 	}
-	p.trusted, p.ref.Paths = o.Trusted, []string{declared.Location.Path}
+	p.trusted, p.ref.Paths, p.ref.Register = o.Trusted, []string{declared.Location.Path}, registerOf(declared)
 	for _, c := range declared.Columns {
 		p.ref.Columns = append(p.ref.Columns, vector.Field{Name: c.Name, Type: c.Type})
 	}

@@ -57,6 +57,8 @@ func (st *statement) change(n ast.Statement) (rows int64, err error) {
 		return st.refresh(n.Named)
 	case *ast.Alter:
 		return 0, st.alter(n)
+	case *ast.AddFile:
+		return st.addFile(n)
 	case *ast.Drop:
 		return 0, st.drop(n)
 	case *ast.Principal:

@@ -68,3 +68,16 @@ type Alter struct {
 
 // ShowCreate is SHOW CREATE.
 type ShowCreate struct{ Named }
+
+// TaggedFile is a file of a table with TAGS. It has a value for each, which is nil for NULL.
+type TaggedFile struct {
+	Path   string
+	Values []*string
+}
+
+// AddFile is ALTER TABLE ... ADD FILE.
+type AddFile struct {
+	Named
+	Path string
+	Tags []Option
+}

@@ -101,6 +101,9 @@ type CreateTable struct {
 	Keys     [][]string // PRIMARY KEY (whose columns are also NotNull) and UNIQUE
 	As       *Query
 	Location *Location
+	// Tags, if set, are the columns whose values come with each of Files, which are then the only ones.
+	Tags  []string
+	Files []TaggedFile
 }
 
 // CreateView is CREATE [MATERIALIZED] VIEW.

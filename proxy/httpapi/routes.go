@@ -18,6 +18,9 @@ func (s *Server) addRoutes() {
 	s.fixed.Handle("/", &s.tables)
 	s.tables.Handle("GET /{table}/_search", s.private(search))
 	s.tables.Handle("POST /{table}/_search", s.private(search))
+	s.tables.Handle("PUT /{table}", s.private(createIndex))
+	s.tables.Handle("POST /{table}/_doc", s.private(registerFile))
+	s.tables.Handle("POST /{table}/_doc/{$}", s.private(registerFile))
 	s.tables.Handle("/", s.private(noRoute))
 }
 

@@ -3,6 +3,7 @@ package files
 import (
 	"maps"
 	"slices"
+	"strconv"
 	"strings"
 
 	"github.com/lakesql/lakesql/formats"
@@ -31,7 +32,9 @@ func (f *file) fullVersion() string {
 		version = append(version, "/"+f.logged.Version...)
 	}
 	for _, p := range f.partitions {
-		if f.Version != "" {
+		if f.Version != "" && f.tagged { // a tag may hold any text
+			version = appendText(append(version, "/"+p.key+"="...), strconv.FormatBool(p.null)+p.text)
+		} else if f.Version != "" {
 			version = append(version, "/"+p.key+"="+p.text...)
 		}
 	}

@@ -120,6 +120,8 @@ type Ref struct {
 	Options formats.Options
 	// Columns, if set, are the table's, in place of those of its files. Such a table may have no files.
 	Columns []vector.Field
+	// Register, if set, chooses among the files at Paths.
+	Register *Register
 	// Hints are conditions that every wanted row passes.
 	Hints []Hint
 	// Zone is the statement's time zone, in which hints and folder names without one are read. Nil means UTC.

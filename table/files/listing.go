@@ -50,6 +50,7 @@ type file struct {
 	store      *sources.Store
 	partitions []partition
 	named      bool // by a path of its own, so it cannot be passed over
+	tagged     bool // by a register, so its URI does not settle its partitions
 	logged     *logged.File
 }
 
@@ -69,7 +70,9 @@ func (l *Lake) List(ctx context.Context, env formats.Env, ref Ref) (_ *Listing, 
 	if ref.Options, err = l.attach(ctx, env, ref); err != nil {
 		return nil, err
 	}
-	if provided, err := l.listProvided(ctx, env, ref); provided != nil || err != nil {
+	if provided, err := l.listProvided(ctx, env, ref); provided != nil && ref.Register != nil {
+		return nil, errNoRegister
+	} else if provided != nil || err != nil {
 		return provided, err
 	}
 	options, err := parseOptions(ref.Options)
@@ -81,7 +84,7 @@ func (l *Lake) List(ctx context.Context, env formats.Env, ref Ref) (_ *Listing, 
 	} else if options.template != nil && len(ref.Paths) == 0 {
 		return nil, sqlerr.New(sqlerr.Invalid, "the option path needs a location")
 	}
-	if ref.Hints = options.usableHints(ref.Hints); env.NoSkipping || options.noPartitions && options.template == nil {
+	if ref.Hints = options.usableHints(ref.Hints); env.NoSkipping || ref.Register != nil || options.noPartitions && options.template == nil {
 		ref.Hints = nil
 	}
 	s := lister{Listing: &Listing{lake: l, options: options, thorough: ref.Thorough, namesColumns: ref.NamesColumns, brief: ref.Brief}, env: env, ref: ref}
@@ -91,6 +94,9 @@ func (l *Lake) List(ctx context.Context, env formats.Env, ref Ref) (_ *Listing, 
 	}
 	for i := 0; err == nil && i < len(ref.Paths); i++ {
 		err = s.addPath(ctx, ref.Paths[i])
+	}
+	if err == nil && ref.Register != nil {
+		err = s.keepRegistered(ref.Register)
 	}
 	if o := &s.options; err == nil && s.snapshot == nil && (o.log != "" || o.version != nil || o.asOf != nil) {
 		err = sqlerr.New(sqlerr.Invalid, "the formats delta and iceberg, and the options version and as_of, need the folder of such a table")
@@ -394,6 +400,9 @@ func (l *Listing) digest() string {
 		}
 		if id = appendText(appendText(id, f.URI), f.Version); f.logged != nil {
 			id = appendText(id, f.logged.Version)
+		}
+		if f.tagged {
+			id = appendText(id, f.fullVersion())
 		}
 		hash.Write(id)
 		id = id[:0]

@@ -30,6 +30,7 @@ func (p *parser) createTable(create ast.Create) ast.Statement {
 	p.expect(")")
 	if p.is("location") {
 		table.Location = p.location()
+		p.tags(table.CreateTable)
 	}
 	p.refuseAny("with", "partitioned", "engine", "on")
 	table.checkKeys()

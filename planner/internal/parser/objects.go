@@ -143,6 +143,8 @@ func (p *parser) alter() ast.Statement {
 	p.at++
 	if p.startsAccessObject() {
 		return p.alterAccess(pos)
+	} else if p.is("table") {
+		return p.addFile(pos)
 	}
 	alter := &ast.Alter{Named: p.named(pos, "ALTER", ast.MaterializedObject)}
 	p.expect("set")
