@@ -189,3 +189,25 @@ func TestTablesWithLogs(t *testing.T) {
 		}
 	})
 }
+
+// TestLogWithAbsoluteURIs names a file outside the table's folder, by another of the store's schemes as other engines do.
+func TestLogWithAbsoluteURIs(t *testing.T) {
+	eachServer(t, func(t *testing.T, s *server) {
+		if s.PageSize == 0 {
+			t.Skip("the source has no folders")
+		}
+		var file bytes.Buffer
+		must(0, parquet.Write(&file, []struct{ N int64 }{{40}, {2}}))
+		s.Put("elsewhere/a.parquet", file.Bytes())
+		commit := func(uri string) {
+			s.Put("t/_delta_log/00000000000000000000.json", fmt.Appendf(nil, `{"protocol": {"minReaderVersion": 1, "minWriterVersion": 2}}
+{"metaData": {"id": "t", "format": {"provider": "parquet"}, "partitionColumns": [], "schemaString": %q}}
+{"add": {"path": %q, "size": %d, "partitionValues": {}, "dataChange": true}}
+`, `{"type": "struct", "fields": [{"name": "N", "type": "long", "nullable": true, "metadata": {}}]}`, uri, file.Len()))
+		}
+		commit(strings.NewReplacer("s3:", "s3a:", "gs:", "gcs:", "abfss:", "wasbs:").Replace(s.Folder) + "/elsewhere/a.parquet")
+		s.open(t, "off").want("SELECT sum(n) FROM t", "42")
+		commit("file:///elsewhere/a.parquet")
+		s.open(t, "off").wantFailure("SELECT sum(n) FROM t", "another kind of store")
+	})
+}
