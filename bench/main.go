@@ -23,6 +23,7 @@ var suites = map[string]func(*bench) error{
 	"text":        (*bench).text,
 	"incremental": (*bench).incremental,
 	"charts":      (*bench).charts,
+	"ppl":         (*bench).ppl,
 	"proxy":       (*bench).proxy,
 	"search":      (*bench).search,
 	"write":       (*bench).write,
@@ -31,7 +32,7 @@ var suites = map[string]func(*bench) error{
 }
 
 // defaultSuites leave out orc, which needs pyarrow to make its data, and s3, which needs MinIO.
-var defaultSuites = []string{"tpch", "tpcds", "lookup", "memory", "text", "incremental", "charts", "proxy", "search", "write"}
+var defaultSuites = []string{"tpch", "tpcds", "lookup", "memory", "text", "incremental", "charts", "ppl", "proxy", "search", "write"}
 
 // bench is one run of the command: its flags, and what has happened so far.
 type bench struct {

@@ -13,9 +13,7 @@ import (
 
 // charts gives lakesql what BI tools write in MySQL's dialect, and DuckDB the shortest way to say the same.
 func (b *bench) charts() error {
-	folder, err := b.dataset("charts", func(folder string) error {
-		return writeChartedVisits(filepath.Join(folder, "visits.parquet"), b.scaled(10_000_000))
-	})
+	folder, err := b.chartedVisits()
 	if err != nil {
 		return err
 	}
@@ -38,6 +36,12 @@ func (b *bench) charts() error {
 		chart("metabase-month", "STR_TO_DATE(CONCAT(DATE_FORMAT(ts, '%Y-%m'), '-01'), '%Y-%m-%d')", "date_trunc('month', ts)::DATE"),
 		chart("one-day", "host WHERE DATE(ts) = '2026-01-03'", "host WHERE ts::DATE = '2026-01-03'"),
 	)
+}
+
+func (b *bench) chartedVisits() (string, error) {
+	return b.dataset("charts", func(folder string) error {
+		return writeChartedVisits(filepath.Join(folder, "visits.parquet"), b.scaled(10_000_000))
+	})
 }
 
 type chartedVisit struct {

@@ -3,6 +3,7 @@ package engine
 import (
 	"context"
 	"slices"
+	"strings"
 	"time"
 
 	"github.com/lakesql/lakesql/internal/ast"
@@ -33,11 +34,20 @@ func (s *Session) Search(ctx context.Context, table string, body []byte) (respon
 	}
 	err = st.attempt(func(t *tables) (err error) {
 		lake := &searchedLake{tables: t}
-		response, err = search.Run(lake, table, body)
+		response, err = search.Run(lake, st.partsOf(table), body)
 		lake.summarize()
 		return err
 	})
 	return response, err
+}
+
+// partsOf splits a name only after a database's, since a table's own may have dots.
+func (st *statement) partsOf(name string) []string {
+	parts := strings.SplitN(name, ".", 2)
+	if first := strings.ToLower(parts[0]); first == database || systemTables()[first] != nil || st.connectionOf(parts) != nil {
+		return parts
+	}
+	return []string{name}
 }
 
 // searchedLake runs the queries of one attempt at a search.

@@ -92,7 +92,7 @@ func (s *search) readAggregations(parent object, depth int) (all []*aggregation)
 func (s *search) valueOf(o object) field {
 	f := s.field(o.required("field"), nil)
 	f.require(!f.kind.Type().IsNested(), o.what, "plain values")
-	if o.has("missing") {
+	if o.has("missing") && s.types != nil {
 		if f.requireSingle(`"missing"`); f.kind == vector.Null {
 			f.kind = guessType(o.members["missing"])
 			f.value = cast(f.value, f.kind)

@@ -193,10 +193,10 @@ func (s *search) newTimeAxis(f field, o, bounds object) (ast.Expr, axis) {
 	}
 	x.clock, x.offset = clockOf(o), time.Duration(lengthOf(o, "offset"))*time.Millisecond
 	// Where UTC's buckets are the zone's too, they keep apart the two hours that its clocks show alike.
-	if x.wall = x.zone; x.millis > 0 && !slices.ContainsFunc([]time.Month{time.January, time.July}, func(month time.Month) bool {
+	if x.wall = x.zone; x.zone != time.UTC && x.millis > 0 && !slices.ContainsFunc([]time.Month{time.January, time.July}, func(month time.Month) bool {
 		_, seconds := time.Date(s.lake.Now().Year(), month, 1, 0, 0, 0, 0, x.zone).Zone()
 		return int64(seconds)*1000%x.millis != 0 || !x.fixed && 3_600_000%x.millis != 0
-	}) || x.zone == time.UTC {
+	}) {
 		x.wall = time.UTC
 	}
 	for _, key := range bounds.keys() {

@@ -119,7 +119,7 @@ func (s *search) fetchHits(columns []vector.Field, total int64) map[string]any {
 		q := queryOf(s.selecting(s.where, items...))
 		q.OrderBy, q.Limit, q.Skip = h.order, integer(h.size), integer(h.from)
 		s.eachRow(q, nil, func(values []*vector.Vector, row int) {
-			hit := map[string]any{"_index": s.table, "_id": strconv.FormatInt(h.from+int64(len(found)), 10)}
+			hit := map[string]any{"_index": strings.Join(s.table, "."), "_id": strconv.FormatInt(h.from+int64(len(found)), 10)}
 			var keys []any
 			for _, key := range values[1+len(names):] {
 				keys = append(keys, keyOf(key.Value(row)))

@@ -6,7 +6,6 @@
 package search
 
 import (
-	"strings"
 	"time"
 
 	"github.com/lakesql/lakesql/internal/ast"
@@ -37,7 +36,7 @@ type Lake interface {
 // search is one compilation of a request. Its methods fail by panicking with a failure.
 type search struct {
 	lake  Lake
-	table string
+	table []string
 	// types is nil while they are being guessed, and named then collects the fields.
 	types map[string]vector.Type
 	named []string
@@ -61,7 +60,7 @@ func check(err error) {
 }
 
 // Run returns the members "hits" and "aggregations" of the response, for encoding/json. The body may be empty.
-func Run(lake Lake, table string, body []byte) (response map[string]any, err error) {
+func Run(lake Lake, table []string, body []byte) (response map[string]any, err error) {
 	defer func() {
 		if cause := recover(); cause != nil {
 			failed, ours := cause.(failure)
@@ -119,10 +118,7 @@ func (s *search) probe() (types map[string]vector.Type, columns []vector.Field) 
 
 func (s *search) selecting(where ast.Expr, items ...ast.Expr) *ast.Select {
 	// The alias keeps a field from being taken for the table's name.
-	from := &ast.TableName{Parts: []string{s.table}, Alias: ast.Alias{Name: "#rows"}}
-	if database, name, dotted := strings.Cut(s.table, "."); dotted {
-		from.Parts = []string{database, name}
-	}
+	from := &ast.TableName{Parts: s.table, Alias: ast.Alias{Name: "#rows"}}
 	sel := &ast.Select{From: []ast.TableExpr{from}, Where: where}
 	for _, item := range items {
 		sel.Items = append(sel.Items, ast.SelectItem{Expr: item, Text: "value"})

@@ -66,6 +66,11 @@ func TestAnIndexWithoutTags(t *testing.T) {
 	expect(t, s.ask("PUT /inferred", `{"settings": {"source": {"location": "_logs"}}}`).at("acknowledged"), "true")
 	expect(t, s.ask("PUT /mapped", `{"settings": {"source": {"location": "_logs"}}, "mappings": {"properties": {"http": {"properties": {"status": {"type": "short"}}}}}}`).at("acknowledged"), "true")
 	expect(t, s.sql("FROM inferred, mapped"), `[[{"status":200,"other":1},{"status":200}]]`)
+	s.exec("CREATE CONNECTION c LOCATION '_logs'")
+	expect(t, s.ask("PUT /logs-2026.03", `{"settings": {"source": {"location": "_logs"}}}`).at("acknowledged"), "true")
+	for _, name := range []string{"logs-2026.03", "c.1"} {
+		expect(t, s.ask("GET /"+name+"/_search", "").at("hits", "total", "value"), "1")
+	}
 	expect(t, s.ask("POST /mapped/_doc", `{"path": "`+path+`"}`).at("result"), `"noop"`)
 	expect(t, s.ask("POST /mapped/_doc", `{"message": "a row"}`).at(), "400 unsupported: storing a document...")
 	for body, want := range map[string]string{
@@ -91,7 +96,7 @@ func TestOnlyAnAdminReachesFiles(t *testing.T) {
 		expect(t, ann.ask("POST /t/_doc", `{"path": "`+path+`"}`).at(), "403 denied: only an admin may name a path or a URL")
 	}
 	expect(t, ann.ppl("source='_logs/1.csv'"), "403 denied: ...")
-	expect(t, ann.ask("GET /_logs%2F1.csv/_search", "").at(), "403 denied: ...")
+	expect(t, ann.ask("GET /_logs%2F1.csv/_search", "").at(), `404 unknown_table: unknown table "_logs/1.csv"; only an admin may name a file`)
 	expect(t, s.ask("PUT /outside", `{"settings": {"source": {"location": "`+t.TempDir()+`"}}}`).at(), "403 denied: ...")
 	expect(t, start(t, "read_only=true", Config{}).ask("PUT /t", virtualIndex).at(), "403 read_only: ...")
 }

@@ -2,6 +2,7 @@ package httpapi
 
 import (
 	"regexp"
+	"strings"
 	"testing"
 )
 
@@ -26,6 +27,8 @@ func TestPPLRoute(t *testing.T) {
 	expect(t, a.at(), `{"schema":[{"name":"avg(ms)","type":"double"},{"name":"host","type":"string"}],"datarows":[[3.0,"a"]],"total":1,...`)
 	expect(t, a.at("lakesql", "files_total"), "1")
 	expect(t, s.ppl("source=web-logs\n| fields hots"), `400 unknown_column: unknown field "hots"; did you mean "host"? (line 2, column 10...`)
+	// Written out, the last value would have 2^150 terms.
+	expect(t, s.ppl("source=web-logs | eval a = ms * 0"+strings.Repeat(", a = a + a", 150)+" | where a = 0 | stats count()"), "[[3]]")
 	expect(t, s.ppl("DROP TABLE t"), "400 syntax: syntax error: expected source=...")
 	expect(t, s.ask("POST /_plugins/_ppl/_explain", queryBody("source=web-logs | sort - ms | fields host | head 1")).at("lakesql", "plan"), `["Limit 1","  Top 1 by ms DESC",...`)
 }

@@ -114,7 +114,8 @@ func TestSearchAggregations(t *testing.T) {
 	const exact = `,"doc_count_error_upper_bound":0,"sum_other_doc_count":`
 	for _, c := range [][2]string{
 		{`"stats": {"field": "ms"}`, `{"avg":7.5,"count":5,"max":22.0,"min":-3.0,"sum":37.5}`},
-		{`"avg": {"field": "ms", "missing": 4.5}, "meta": {"a": 1}`, `{"meta":{"a":1},"value":7.0}`},
+		{`"avg": {"field": "ms", "missing": "4.5"}, "meta": {"a": 1}`, `{"meta":{"a":1},"value":7.0}`},
+		{`"terms": {"field": "nothing", "missing": "none"}`, `{"buckets":[{"doc_count":6,"key":"none"}]` + exact + `0}`},
 		{`"cardinality": {"field": "host"}`, `{"value":3}`},
 		{`"sum": {"field": "nothing"}`, `{"value":0}`},
 		{`"max": {"field": "day"}`, `{"value":1773792000000,"value_as_string":"2026-03-18T00:00:00.000Z"}`},
@@ -226,7 +227,7 @@ func TestASearchReusesWork(t *testing.T) {
 	s.exec("CREATE TABLE sound LOCATION 'events/day=2026*/*.csv'")
 	s.exec("CREATE MATERIALIZED VIEW hourly AS SELECT time_bucket(INTERVAL 1 HOUR, ts), host, count(*), avg(ms) FROM sound GROUP BY ALL")
 	s.settle("hourly")
-	a := s.ask("POST /sound/_search", `{"size": 0, "aggs": {"h": {"terms": {"field": "host", "size": 1},
+	a := s.ask("POST /sound/_search", `{"size": 0, "query": {"range": {"ts": {"gte": "now-7d/d"}}}, "aggs": {"h": {"terms": {"field": "host", "size": 1},
 		"aggs": {"d": {"date_histogram": {"field": "ts", "calendar_interval": "1M"}, "aggs": {"m": {"avg": {"field": "ms"}}}}}}}}`)
 	expect(t, a.at("aggregations", "h", "buckets"), `[{"d":{"buckets":[{"doc_count":2,"key":1772323200000,"key_as_string":"2026-03-01T00:00:00.000Z","m":{"value":2.0}}]},"doc_count":2,"key":"a"}]`)
 	expect(t, a.at("lakesql", "view")+a.at("lakesql", "files_read"), `"hourly"0`)

@@ -52,7 +52,7 @@ func TestRefusedPipelines(t *testing.T) {
 		}
 	}
 	for _, long := range []string{
-		strings.Repeat("| eval a = 1", 300), "| where " + strings.Repeat("(", 100), "| where " + strings.Repeat("not ", 100),
+		strings.Repeat("| sort a", 300), "| eval " + strings.Repeat("a = 1, ", 300), "| where " + strings.Repeat("(", 100), "| where " + strings.Repeat("not ", 100),
 		"| where " + strings.Repeat("- ", 100), "| where " + strings.Repeat("a + ", 2000), "| fields `" + strings.Repeat("a.", 100) + "a`",
 	} {
 		if _, err := ParsePPL("source=t " + long); !sqlerr.Is(err, sqlerr.Limit) {

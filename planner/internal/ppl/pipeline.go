@@ -21,10 +21,16 @@ type pipeline struct {
 // rowsAlias names the source, so that no field is taken for a table's name.
 const rowsAlias = "#rows"
 
-func (l *pipeline) start(at ast.Pos, from ast.TableExpr) {
-	if l.blocks++; l.blocks > maxBlocks {
-		fail(sqlerr.Limit, at, "the pipeline has more than the limit of %d steps", maxBlocks)
+// checkSteps bounds both the commands and the blocks, since one command may make none or several.
+func checkSteps(at ast.Pos, count int) {
+	if count > maxSteps {
+		fail(sqlerr.Limit, at, "the pipeline has more than the limit of %d steps", maxSteps)
 	}
+}
+
+func (l *pipeline) start(at ast.Pos, from ast.TableExpr) {
+	l.blocks++
+	checkSteps(at, l.blocks)
 	star := &ast.Star{Pos: at}
 	l.block = &ast.Select{Pos: at, Items: []ast.SelectItem{{Expr: star}}, From: []ast.TableExpr{from}}
 	l.query, l.whole, l.stars = &ast.Query{Pos: at, Body: l.block}, true, append(l.stars, star)

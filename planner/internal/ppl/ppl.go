@@ -16,7 +16,7 @@ import (
 const (
 	maxNesting = 60
 	maxChain   = 1000
-	maxBlocks  = 200
+	maxSteps   = 200
 )
 
 // Host is what a pipeline shares with the SQL around it.
@@ -58,7 +58,9 @@ func End(text string, start int) int {
 // Parse returns the query of the pipeline that fills text from start on.
 func Parse(text string, start int, host Host) *ast.Query {
 	p := &parser{Host: host, text: text, next: scan(text, start)}
-	for p.source(); p.accept("|"); {
+	p.source()
+	for count := 1; p.accept("|"); count++ {
+		checkSteps(p.pos(), count)
 		p.command()
 	}
 	if p.next.kind != endToken {
