@@ -276,7 +276,8 @@ func (p *parser) head(at ast.Pos) {
 	p.limit(at, count, skip)
 }
 
-// dedup numbers the rows, so that it keeps the first of each kind and gives them in the order in which they came.
+// dedup keeps the first rows of each kind, in the order in which they came. Where a sort's keys say what
+// that is, only the rows that are kept need sorting. Otherwise it numbers them all.
 func (p *parser) dedup(at ast.Pos) {
 	const placeName = "#place"
 	count := p.optionalCount(1)
@@ -288,7 +289,10 @@ func (p *parser) dedup(at ast.Pos) {
 		unsupported(at, "consecutive=true with a count or with keepempty=true")
 	}
 	place := ast.Field(at, placeName)
-	inOrder := []ast.OrderItem{{Expr: place}}
+	inOrder, byKeys := []ast.OrderItem{{Expr: place}}, p.order != nil && !consecutive
+	if byKeys {
+		inOrder = p.order
+	}
 	kept := &ast.Logical{Pos: at, Or: true}
 	for _, key := range keys {
 		if keepEmpty {
@@ -305,9 +309,13 @@ func (p *parser) dedup(at ast.Pos) {
 		kept.Args = append(kept.Args, amongFirst(at, count, keys, inOrder))
 	}
 	order := p.order
-	p.edit(at, ast.StarEdit{Pos: at, Kind: ast.SetColumn, Name: placeName, Value: &ast.Call{Pos: at, Name: "row_number", Over: &ast.Window{Pos: at}}})
-	p.edit(at, ast.StarEdit{Pos: at, Kind: ast.DropColumns, Name: placeName, Value: place})
-	p.block.Qualify, p.query.OrderBy, p.order = kept, inOrder, order
+	if byKeys {
+		p.openUnordered(at)
+	} else {
+		p.edit(at, ast.StarEdit{Pos: at, Kind: ast.SetColumn, Name: placeName, Value: &ast.Call{Pos: at, Name: "row_number", Over: &ast.Window{Pos: at}}})
+		p.edit(at, ast.StarEdit{Pos: at, Kind: ast.DropColumns, Name: placeName, Value: place})
+	}
+	p.block.Qualify, p.query.OrderBy, p.order, p.whole = kept, inOrder, order, false
 }
 
 func amongFirst(at ast.Pos, count int64, partition []ast.Expr, order []ast.OrderItem) ast.Expr {
