@@ -9,6 +9,7 @@ import (
 	"strings"
 	"testing"
 
+	"github.com/lakesql/lakesql/internal/kafkatest"
 	"github.com/lakesql/lakesql/internal/s3test"
 	"github.com/lakesql/lakesql/internal/sqldbtest"
 )
@@ -200,4 +201,26 @@ func TestFaultsInADruidSpecification(t *testing.T) {
 		w.refuses(text, problem)
 	}
 	w.expect("SHOW TABLES")
+}
+
+func TestIngestionFromKafka(t *testing.T) {
+	brokers := kafkatest.New(t)
+	from := func(topic, format string) string {
+		return druidSpec(byTime, fmt.Sprintf(`"inputSource": {"type": "kafka", "topic": %q, "consumerProperties": {"bootstrap.servers": %q}}, "inputFormat": %s`,
+			topic, strings.TrimPrefix(brokers.URL, "kafka://"), format), "")
+	}
+	for topic, c := range map[string]struct {
+		format string
+		values []string
+	}{
+		"json": {asJSON, []string{`{"timestamp": "2020-01-01T05:00:00Z", "k": "007"}`, `{"timestamp": "2020-01-02T06:00:00Z", "k": "2020-01-01"}`, `{"timestamp": broken`}},
+		"csv":  {asCSV, []string{"2020-01-01T05:00:00Z,007", "2020-01-02T06:00:00Z,2020-01-01", "yesterday,c"}},
+	} {
+		t.Run(topic, func(t *testing.T) {
+			brokers.Topic(topic, 2, c.values...)
+			w := newWorkspace(t, nil)
+			w.run(from(topic, c.format), 3, 0, 1, 2, 2)
+			w.expect(everyRow, "2020-01-01 05:00:00+00|007", "2020-01-02 06:00:00+00|2020-01-01")
+		})
+	}
 }

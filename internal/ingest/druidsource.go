@@ -49,7 +49,11 @@ func (j *druidJob) source(at *spec.Value, format *druidFormat) string {
 		in.set(at.Get("options"))
 		return in.query()
 	default:
-		return j.decoded(at, reading{paths(at, kind), maps.Clone(format.options)}, format)
+		in := reading{paths(at, kind), maps.Clone(format.options)}
+		if kind == "kafka" || kind == "kinesis" {
+			delete(in.options, "hive_partitioning") // a stream has no folders, and refuses the option
+		}
+		return j.decoded(at, in, format)
 	}
 	if queries == nil {
 		at.Fail("this names no input")
