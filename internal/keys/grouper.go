@@ -50,7 +50,7 @@ func (g *Grouper) Insert(columns []*vector.Vector, n int) []int32 {
 		g.markChanges(columns, n)
 		return g.insertByRun(columns)
 	}
-	return g.cursor.Insert(g.Table, columns, n)
+	return g.insert(columns, n)
 }
 
 func (g *Grouper) canUseCodes(columns []*vector.Vector, n int) bool {
@@ -156,5 +156,15 @@ func (g *Grouper) insertRows(columns []*vector.Vector, rows []int32) []int32 {
 	for i, v := range columns {
 		g.subset.Columns[i].Gather(v, rows)
 	}
-	return g.cursor.Insert(g.Table, g.subset.Columns, len(rows))
+	return g.insert(g.subset.Columns, len(rows))
+}
+
+func (g *Grouper) insert(columns []*vector.Vector, n int) []int32 {
+	numbers := g.cursor.Insert(g.Table, columns, n)
+	for i, v := range columns {
+		if HasTwins(v.Type) {
+			preferTwins(g.Keys.Columns[i], v, numbers)
+		}
+	}
+	return numbers
 }

@@ -3,6 +3,7 @@ package views
 import (
 	"slices"
 
+	"github.com/lakesql/lakesql/internal/keys"
 	"github.com/lakesql/lakesql/internal/plan"
 	"github.com/lakesql/lakesql/vector"
 )
@@ -74,16 +75,11 @@ func isNullWith(e, operand *plan.Expr) bool {
 	return plan.Same(e, operand) || strict && slices.ContainsFunc(e.Args, func(arg *plan.Expr) bool { return isNullWith(arg, operand) })
 }
 
-// hasTwins reports whether two values of a type can be equal and yet differ, as 0.0 and -0.0 do, or a month and 30 days.
-func hasTwins(t vector.Type) bool {
-	return t.IsFloat() || t.Kind == vector.Interval || slices.ContainsFunc(t.Fields, func(f vector.Field) bool { return hasTwins(f.Type) })
-}
-
 // synonyms leads from the columns that the conditions make interchangeable to one of them.
 func synonyms(conditions []*plan.Expr) plan.Substitution {
 	chosen := plan.Substitution{}
 	for _, c := range conditions {
-		if c.Op != plan.Equal || c.Args[0].Op != plan.Ref || c.Args[1].Op != plan.Ref || hasTwins(c.Args[0].Type) {
+		if c.Op != plan.Equal || c.Args[0].Op != plan.Ref || c.Args[1].Op != plan.Ref || keys.HasTwins(c.Args[0].Type) {
 			continue
 		}
 		from, to := chosen.Apply(c.Args[0]), chosen.Apply(c.Args[1])

@@ -3,6 +3,7 @@ package views
 import (
 	"slices"
 
+	"github.com/lakesql/lakesql/internal/keys"
 	"github.com/lakesql/lakesql/internal/plan"
 	"github.com/lakesql/lakesql/internal/simplify"
 )
@@ -62,7 +63,7 @@ func (r *rewriter) replaceSide(a *plan.Aggregate, above []*plan.Expr, join plan.
 		return e.Replace(func(part *plan.Expr) *plan.Expr {
 			if used := plan.Used(part); used.Len() == 0 || !used.Within(own) {
 				return nil
-			} else if failsOnSomeData(part) || hasTwins(part.Type) && part != e || part.Any(func(e *plan.Expr) bool { return e.Op == plan.Variable }) {
+			} else if failsOnSomeData(part) || keys.HasTwins(part.Type) && part != e || part.Any(func(e *plan.Expr) bool { return e.Op == plan.Variable }) {
 				possible = possible && part.Op != plan.Ref
 				return nil
 			}

@@ -3,6 +3,7 @@ package views
 import (
 	"slices"
 
+	"github.com/lakesql/lakesql/internal/keys"
 	"github.com/lakesql/lakesql/internal/plan"
 	"github.com/lakesql/lakesql/predicate"
 	"github.com/lakesql/lakesql/table"
@@ -48,7 +49,7 @@ func (m *match) restate(e *plan.Expr) *plan.Expr {
 		if e.Op == plan.Const {
 			return e // a function may have been bound to it
 		}
-		if at := plan.Find(m.held, e); at >= 0 && !readsOuterVariable(e) && (compared || m.aggregate == nil || !hasTwins(e.Type)) {
+		if at := plan.Find(m.held, e); at >= 0 && !readsOuterVariable(e) && (compared || m.aggregate == nil || !keys.HasTwins(e.Type)) {
 			return m.columns[1+at].Ref()
 		}
 		if coarser := m.fromBuckets(e); coarser != nil {
