@@ -29,9 +29,10 @@ var suites = map[string]func(*bench) error{
 	"write":       (*bench).write,
 	"orc":         (*bench).orc,
 	"s3":          (*bench).s3,
+	"spark":       (*bench).spark,
 }
 
-// defaultSuites leave out orc, which needs pyarrow to make its data, and s3, which needs MinIO.
+// defaultSuites leave out orc, which needs pyarrow to make its data, and s3 and spark, which need servers.
 var defaultSuites = []string{"tpch", "tpcds", "lookup", "memory", "text", "incremental", "charts", "ppl", "proxy", "search", "write"}
 
 // bench is one run of the command: its flags, and what has happened so far.
@@ -62,7 +63,7 @@ func main() {
 	flag.StringVar(&b.cpuProfile, "cpuprofile", "", "write lakesql's CPU profile to `file`, and those of further processes to file.2 and so on")
 	flag.DurationVar(&b.timeout, "timeout", 5*time.Minute, "give up on a query after this long")
 	flag.Usage = func() {
-		fmt.Fprintf(os.Stderr, "usage: go run . [flags] [suite...]\nsuites: %s (the default), orc and s3\n", strings.Join(defaultSuites, " "))
+		fmt.Fprintf(os.Stderr, "usage: go run . [flags] [suite...]\nsuites: %s (the default), orc, s3 and spark\n", strings.Join(defaultSuites, " "))
 		flag.PrintDefaults()
 	}
 	flag.Parse()

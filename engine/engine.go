@@ -11,6 +11,7 @@ import (
 	"time"
 
 	"github.com/lakesql/lakesql/cache"
+	"github.com/lakesql/lakesql/engine/internal/cluster"
 	"github.com/lakesql/lakesql/exec"
 	"github.com/lakesql/lakesql/internal/access"
 	"github.com/lakesql/lakesql/internal/catalog"
@@ -61,8 +62,11 @@ type Engine struct {
 	places      chan struct{}
 	connections connections
 	maintainer  maintainer
-	logger      *slog.Logger
-	clock       func() time.Time
+	// cluster is nil without the option spark, and sharedStorage without spark_storage.
+	cluster       *cluster.Cluster
+	sharedStorage *sources.Store
+	logger        *slog.Logger
+	clock         func() time.Time
 
 	initMu sync.Mutex
 	// init holds the statements that have yet to succeed, and defaults what those before them SET.
@@ -101,6 +105,9 @@ func Open(config Config) (*Engine, error) {
 		return nil, err
 	}
 	store, err := e.openState()
+	if err == nil {
+		err = e.openCluster(config.Options["memory"] != "")
+	}
 	if err != nil {
 		return nil, err
 	}
@@ -129,7 +136,9 @@ func (e *Engine) openState() (_ *state.Store, err error) {
 
 // Close lets background refreshes finish for a few seconds, and releases the engine's connections to its sources.
 func (e *Engine) Close() error {
-	e.maintainer.close()
+	if e.maintainer.close(); e.cluster != nil {
+		defer e.cluster.Close()
+	}
 	return errors.Join(e.lake.Close(), e.connections.close())
 }
 

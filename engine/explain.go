@@ -25,7 +25,7 @@ func (st *statement) explain(n *ast.Explain) (*Result, error) {
 		if err = t.useViews(d); err != nil {
 			return err
 		}
-		p, profiles := d.Finish(), exec.Profiles{}
+		p, profiles := st.distributed(st.ctx, d.Finish()), exec.Profiles{}
 		if n.Analyze {
 			planned := time.Since(st.started)
 			if err = st.run(st.ctx, p, profiles, func(context.Context, *vector.Batch) error { return nil }); err != nil {

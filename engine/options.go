@@ -46,7 +46,7 @@ type options struct {
 	autoViewsSize     int64
 	confine, readOnly bool
 	javascript        bool
-	source            map[string]string
+	source, spark     map[string]string
 }
 
 const (
@@ -166,7 +166,7 @@ func isOption(name string) bool {
 }
 
 func parseOptions(given map[string]string) (options, error) {
-	o := options{settings: settings{threads: runtime.GOMAXPROCS(0), zone: time.UTC}, cacheSize: defaultCacheSize, autoViewsSize: defaultAutoViewsSize, source: map[string]string{}}
+	o := options{settings: settings{threads: runtime.GOMAXPROCS(0), zone: time.UTC}, cacheSize: defaultCacheSize, autoViewsSize: defaultAutoViewsSize, source: map[string]string{}, spark: map[string]string{}}
 	for _, name := range slices.Sorted(maps.Keys(given)) {
 		var err error
 		switch value := given[name]; {

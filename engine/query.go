@@ -2,7 +2,9 @@ package engine
 
 import (
 	"context"
+	"errors"
 
+	"github.com/lakesql/lakesql/engine/internal/cluster"
 	"github.com/lakesql/lakesql/exec"
 	"github.com/lakesql/lakesql/internal/ast"
 	"github.com/lakesql/lakesql/internal/plan"
@@ -69,7 +71,20 @@ func (st *statement) run(ctx context.Context, p *plan.Plan, profiles exec.Profil
 	}
 	env := st.execEnv()
 	env.Profiles = profiles
-	return exec.Run(ctx, p, env, emit)
+	distributed, emitted := st.distributed(ctx, p), false
+	if distributed == p {
+		return exec.Run(ctx, p, env, emit)
+	}
+	err := exec.Run(ctx, distributed, env, func(ctx context.Context, b *vector.Batch) error {
+		emitted = true
+		return emit(ctx, b)
+	})
+	if errors.Is(err, cluster.ErrFeedTooLarge) && !emitted {
+		st.meter.Restart()
+		st.notes.Warn(cluster.ErrFeedTooLarge.Message + ", so the statement ran here")
+		return exec.Run(ctx, p, env, emit)
+	}
+	return err
 }
 
 // collect runs a query to its end for a statement that needs all of its rows.

@@ -122,6 +122,8 @@ func (q *query) runNode(node plan.Node, filters []runtimeFilter, out sink) error
 		return q.sort(n, out)
 	case *plan.Window:
 		return q.window(n, out)
+	case *plan.Remote:
+		return q.remote(n, out)
 	case *plan.Recursion:
 		return q.recursion(n, out)
 	}

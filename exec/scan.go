@@ -1,11 +1,14 @@
 package exec
 
 import (
+	"context"
+
 	"github.com/lakesql/lakesql/formats"
 	"github.com/lakesql/lakesql/internal/eval"
 	"github.com/lakesql/lakesql/internal/plan"
 	"github.com/lakesql/lakesql/meter"
 	"github.com/lakesql/lakesql/predicate"
+	"github.com/lakesql/lakesql/table"
 	"github.com/lakesql/lakesql/vector"
 )
 
@@ -21,13 +24,31 @@ type scanFilter struct {
 	newSelect func() selectFunc
 }
 
+func columnsOf(n *plan.Scan) (request formats.Request, read []plan.Column) {
+	for _, c := range n.Read {
+		read, request.Columns = append(read, c.Column), append(request.Columns, formats.Column{Index: c.Index, Search: c.Search, Type: c.Type, FilterOnly: c.FilterOnly})
+	}
+	return request, read
+}
+
+// Splits returns those that a scan of t would read, if no join told it more.
+func Splits(ctx context.Context, env formats.Env, t table.Table, n *plan.Scan) ([]table.Split, error) {
+	request, read := columnsOf(n)
+	filters, possible, err := scanFilters(n.Filters, read)
+	if !possible {
+		return nil, err
+	}
+	for _, f := range filters {
+		request.Filters = append(request.Filters, f.Filter)
+	}
+	return t.Splits(ctx, env, &request)
+}
+
 func (q *query) scan(n *plan.Scan, runtime []runtimeFilter, out sink) error {
 	t := q.plan.Tables[n.Table]
-	var request formats.Request
-	var read []plan.Column
+	request, read := columnsOf(n)
 	var given []int
 	for i, c := range n.Read {
-		read, request.Columns = append(read, c.Column), append(request.Columns, formats.Column{Index: c.Index, Search: c.Search, Type: c.Type, FilterOnly: c.FilterOnly})
 		if !c.FilterOnly {
 			given = append(given, i)
 		}

@@ -86,3 +86,6 @@ func Plan(request Request) (*plan.Plan, error) {
 func OptionValue(option ast.Option, settings *function.Settings) (vector.Value, error) {
 	return binder.OptionValue(option, settings)
 }
+
+// Estimator returns a function that guesses the rows of the nodes of a plan.
+func Estimator(p *plan.Plan) func(plan.Node) float64 { return rules.Estimator(p) }

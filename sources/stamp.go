@@ -1,11 +1,13 @@
 package sources
 
 import (
+	"context"
 	"io/fs"
 	"strconv"
 	"strings"
 	"time"
 
+	"github.com/lakesql/lakesql/meter"
 	"github.com/lakesql/lakesql/sqlerr"
 )
 
@@ -73,4 +75,20 @@ func checkPin(object Object, info fs.FileInfo, err error) error {
 		return sqlerr.New(sqlerr.Changed, "the file changed while it was being read")
 	}
 	return nil
+}
+
+// Adopt returns an object that another machine listed, as this one must ask for it.
+// A shared folder has its own device and inodes on each, so the rest of the pin has to do.
+func (s *Store) Adopt(ctx context.Context, m *meter.Meter, listed Object) (Object, error) {
+	if _, isLocal := s.source.(local); !isLocal {
+		return listed, nil
+	}
+	stamps := func(pin string) string { parts := strings.SplitN(pin, ".", 3); return parts[len(parts)-1] }
+	entry, err := s.Stat(ctx, m, listed.URI)
+	if sqlerr.Is(err, sqlerr.NotFound) {
+		err = sqlerr.New(sqlerr.Changed, "the file was removed, or a worker's machine does not have it at this path").InFile(listed.URI)
+	} else if err == nil && stamps(entry.Pin) != stamps(listed.Pin) {
+		err = sqlerr.New(sqlerr.Changed, "the file has changed, or a worker's machine has another at this path").InFile(listed.URI)
+	}
+	return entry.Object, err
 }

@@ -21,6 +21,7 @@ Usage:
   lakesql search [flags] KQL FILE...  print the log events that match; see lakesql search --help
   lakesql segments [flags] SPEC.json  merge files into segments, by a specification of Pinot's
   lakesql ingest [flags] SPEC.json    load a stored table, by a specification of Druid's
+  lakesql worker                      what Spark's executors run under the option spark
   lakesql version
 
 Flags:

@@ -64,7 +64,7 @@ func reportError(err error) {
 }
 
 // subcommands have flags of their own. Each gets the arguments after its name.
-var subcommands = map[string]func(args []string) error{"search": runSearch, "serve": serve, "segments": runSegments, "ingest": runIngest}
+var subcommands = map[string]func(args []string) error{"search": runSearch, "serve": serve, "segments": runSegments, "ingest": runIngest, "worker": runWorker}
 
 func run(args []string) error {
 	if len(args) > 0 && subcommands[args[0]] != nil {

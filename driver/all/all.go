@@ -9,6 +9,7 @@ package all
 import (
 	// Each registers itself.
 	_ "github.com/lakesql/lakesql/driver"
+	_ "github.com/lakesql/lakesql/engine/spark"
 	_ "github.com/lakesql/lakesql/formats/influx"
 	_ "github.com/lakesql/lakesql/formats/javascript"
 	_ "github.com/lakesql/lakesql/formats/protobuf"

@@ -6,6 +6,7 @@ import (
 	"strings"
 
 	"github.com/lakesql/lakesql/internal/function"
+	"github.com/lakesql/lakesql/internal/keys"
 	"github.com/lakesql/lakesql/sqlerr"
 	"github.com/lakesql/lakesql/vector"
 )
@@ -21,6 +22,8 @@ type Func struct {
 	// State is the type of a group's partial state.
 	State vector.Type
 	New   func() Accumulator
+	// Origin says how another process can make the same function.
+	Origin func() *Binding
 
 	OrderMatters      bool
 	IgnoresDuplicates bool
@@ -148,7 +151,26 @@ func Bind(name string, args []function.Arg, settings *function.Settings) (*Func,
 		return nil, err
 	}
 	f.Name, f.stopped = main, c.stopped()
+	f.Origin = func() *Binding { return &Binding{Name: name, Args: args} }
 	return f, nil
+}
+
+// Binding is the arguments of Bind and, if IsArranged, then of Arranged.
+type Binding struct {
+	Name                 string
+	Args                 []function.Arg
+	IsArranged, Distinct bool
+	SortTypes            []vector.Type
+	Orders               []keys.Order
+}
+
+// Bind binds the aggregate again.
+func (b *Binding) Bind(settings *function.Settings) (*Func, error) {
+	f, err := Bind(b.Name, b.Args, settings)
+	if err == nil && b.IsArranged {
+		f = Arranged(f, b.SortTypes, b.Orders, b.Distinct)
+	}
+	return f, err
 }
 
 // Docs describes the aggregates.

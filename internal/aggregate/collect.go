@@ -122,6 +122,11 @@ func Arranged(f *Func, sortTypes []vector.Type, orders []keys.Order, distinct bo
 	tuple := tupleOf(params...)
 	return &Func{
 		Name: f.Name, Options: fmt.Sprint(f.Options, orders, distinct), Params: params, Result: f.Result, State: vector.ListOf(tuple),
+		Origin: func() *Binding {
+			b := f.Origin()
+			b.IsArranged, b.SortTypes, b.Orders, b.Distinct = true, sortTypes, orders, distinct
+			return b
+		},
 		New: func() Accumulator {
 			return &arranging{collector: collector{rows: vector.New(tuple)}, inner: f, orders: orders, distinct: distinct}
 		},

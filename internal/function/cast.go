@@ -32,7 +32,8 @@ func BindCast(from, to vector.Type, try bool, s *Settings) (*Scalar, error) {
 	if try {
 		name = "try_cast"
 	}
-	return &Scalar{Name: name, Params: []vector.Type{from}, Result: to, Total: plan.total || try, NewKernel: func() Kernel {
+	origin := func() any { return &Binding{Args: []Arg{{Type: from}}, To: &to, Try: try} }
+	return &Scalar{Name: name, Origin: origin, Params: []vector.Type{from}, Result: to, Total: plan.total || try, NewKernel: func() Kernel {
 		convert := plan.newConverter()
 		var scratch vector.Vector
 		return func(out *vector.Vector, args []*vector.Vector) error {

@@ -133,6 +133,7 @@ func Bind(name string, args []Arg, s *Settings) (*Scalar, error) {
 			if bound.Name == "" {
 				bound.Name = d.Name
 			}
+			bound.Origin = func() any { return &Binding{Name: name, Args: args} }
 			return bound, nil
 		}
 	}

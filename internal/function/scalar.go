@@ -48,8 +48,27 @@ type Scalar struct {
 	Result vector.Type
 	// NewKernel returns a kernel for one worker, so it may keep scratch space.
 	NewKernel func() Kernel
+	// Origin says how another process can make the same function: it gives a *Binding, or an expression that the call stands for.
+	// As a function it is no part of a plan's fingerprint.
+	Origin    func() any
 	SeesNulls bool // it may give a value where an argument is NULL
 	Volatile  bool // equal arguments may give different results
 	Total     bool // no argument value makes it fail
 	Forwards  bool // the result is the first argument once that is cast, so the call can be left out
+}
+
+// Binding is the arguments of Bind or, if To is set, of BindCast.
+type Binding struct {
+	Name string
+	Args []Arg
+	To   *vector.Type
+	Try  bool
+}
+
+// Bind binds the function again.
+func (b *Binding) Bind(s *Settings) (*Scalar, error) {
+	if b.To != nil {
+		return BindCast(b.Args[0].Type, *b.To, b.Try, s)
+	}
+	return Bind(b.Name, b.Args, s)
 }

@@ -20,6 +20,11 @@ func (p *Plan) Describe(note func(Node) string) []string {
 			line += note(n)
 		}
 		lines = append(lines, line)
+		if remote, ok := n.(*Remote); ok {
+			for _, inner := range remote.Job.Describe()[1:] {
+				lines = append(lines, strings.Repeat("  ", depth)+inner)
+			}
+		}
 		for _, input := range Inputs(n) {
 			add(input, depth+1)
 		}
@@ -50,6 +55,8 @@ func describe(n Node) string {
 		return fmt.Sprintf("Series from %d by %d (%d rows)", n.Start, n.Step, n.Count)
 	case *SharedScan:
 		return fmt.Sprintf("Read shared %d %s [%s]", n.Index+1, n.Name, list(n.Output, ", "))
+	case *Remote:
+		return n.Job.Describe()[0]
 	case *WorkScan:
 		return "Read previous round"
 	case *Filter:

@@ -101,6 +101,14 @@ func shallowCopy(n Node) (Node, []*Node) {
 			inputs[i] = &c.Inputs[i].Node
 		}
 		return c, inputs
+	case *Remote:
+		c := *n
+		c.Feeds = slices.Clone(n.Feeds)
+		inputs := make([]*Node, len(c.Feeds))
+		for i := range inputs {
+			inputs[i] = &c.Feeds[i].Node
+		}
+		return &c, inputs
 	}
 	panic("plan: unknown node")
 }
@@ -163,6 +171,9 @@ func takeApart(original Node) (Node, parts) {
 		if n.Kind == Mark {
 			p.columns = append(p.columns, &n.Mark)
 		}
+	case *Remote:
+		p.addColumns(&n.Output)
+		p.addExprs(&n.Scalars)
 	case *Recursion:
 		p.addColumns(&n.Output)
 		p.addColumns(&n.Base.Output)

@@ -35,6 +35,9 @@ type Listing struct {
 	// noRows says that hints ruled out every file, and that files are there only to give the columns.
 	noRows  bool
 	version string
+	ref     Ref
+	// inferred, if set, is the inference of the table that this is a shard of.
+	inferred *formats.Inference
 
 	// These are set if a log gives the files.
 	snapshot *logged.Snapshot
@@ -58,7 +61,6 @@ type file struct {
 type lister struct {
 	*Listing
 	env   formats.Env
-	ref   Ref
 	types partitionTypes
 	walks []*walk
 	// examples are files that a template's hints ruled out, which give the columns if there are no others.
@@ -75,20 +77,20 @@ func (l *Lake) List(ctx context.Context, env formats.Env, ref Ref) (_ *Listing, 
 	} else if provided != nil || err != nil {
 		return provided, err
 	}
-	options, err := parseOptions(ref.Options)
-	if err == nil {
-		err = options.declare(ref.Columns)
-	}
+	listing, err := l.newListing(ref)
 	if err != nil {
 		return nil, err
-	} else if options.template != nil && len(ref.Paths) == 0 {
+	}
+	options := &listing.options
+	if options.template != nil && len(ref.Paths) == 0 {
 		return nil, sqlerr.New(sqlerr.Invalid, "the option path needs a location")
 	}
 	if ref.Hints = options.usableHints(ref.Hints); env.NoSkipping || ref.Register != nil || options.noPartitions && options.template == nil {
 		ref.Hints = nil
 	}
-	s := lister{Listing: &Listing{lake: l, options: options, thorough: ref.Thorough, namesColumns: ref.NamesColumns, brief: ref.Brief}, env: env, ref: ref}
-	s.types.options, s.zone = &s.options, cmp.Or(ref.Zone, time.UTC)
+	listing.ref = ref
+	s := lister{Listing: listing, env: env}
+	s.types.options = &s.options
 	if len(ref.Paths) == 0 {
 		err = s.addTable(ctx)
 	}
@@ -110,6 +112,14 @@ func (l *Lake) List(ctx context.Context, env formats.Env, ref Ref) (_ *Listing, 
 		return l.List(ctx, env, ref)
 	}
 	return s.Listing, nil
+}
+
+func (l *Lake) newListing(ref Ref) (*Listing, error) {
+	options, err := parseOptions(ref.Options)
+	if err == nil {
+		err = options.declare(ref.Columns)
+	}
+	return &Listing{lake: l, ref: ref, options: options, zone: cmp.Or(ref.Zone, time.UTC), thorough: ref.Thorough, namesColumns: ref.NamesColumns, brief: ref.Brief}, err
 }
 
 // mayHoldStrays reports whether files of another format were kept that one of the

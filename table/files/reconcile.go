@@ -16,6 +16,8 @@ func (l *Listing) inference() formats.Inference {
 		size += l.files[i].Size
 	}
 	switch {
+	case l.inferred != nil:
+		return *l.inferred
 	case l.options.declared != nil:
 		return formats.InferSample
 	case l.thorough:

@@ -24,6 +24,7 @@ var parquet = sync.OnceValue(func() formats.InputFormat {
 // Table reads one version of a stored table, or some of its segments, for one statement.
 type Table struct {
 	store    *state.Store
+	stored   *state.Table
 	version  string
 	columns  []table.Column
 	segments []state.RowFile
@@ -41,7 +42,7 @@ var _ table.Divisible = (*Table)(nil)
 // NewTable reads nothing yet.
 func NewTable(store *state.Store, stored *state.Table) *Table {
 	n := len(stored.Segments)
-	t := &Table{store: store, version: "stored " + stored.Version, segments: stored.Segments, layouts: make([]atomic.Pointer[formats.Layout], n), read: make([]atomic.Bool, n)}
+	t := &Table{store: store, stored: stored, version: "stored " + stored.Version, segments: stored.Segments, layouts: make([]atomic.Pointer[formats.Layout], n), read: make([]atomic.Bool, n)}
 	for _, c := range stored.Columns {
 		field, _ := c.Field() // the catalog has checked it
 		t.columns = append(t.columns, table.Column{Name: field.Name, Type: field.Type})
@@ -51,6 +52,15 @@ func NewTable(store *state.Store, stored *state.Table) *Table {
 		t.objects, t.rows = append(t.objects, table.Object{URI: s.Name, Version: "segment", Size: s.Size}), t.rows+s.Rows
 	}
 	return t
+}
+
+// Only returns the description of a table that has just the given segments.
+func (t *Table) Only(segments []int) *state.Table {
+	only := &state.Table{Version: t.stored.Version, Columns: t.stored.Columns}
+	for _, i := range segments {
+		only.Segments = append(only.Segments, t.segments[i])
+	}
+	return only
 }
 
 func (t *Table) Columns() []table.Column { return t.columns }

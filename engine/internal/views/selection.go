@@ -22,6 +22,8 @@ type selection struct {
 	wanted []bool
 	// numbered adds a last column, with the number of each row's file.
 	numbered bool
+	// numberOf, if set, gives that number.
+	numberOf func(object int) int
 	// observed, if not nil, lists the requested columns whose bounds are to be found. No filter is applied then.
 	observed []int
 
@@ -115,7 +117,11 @@ func (s *numberingScanner) Scan(ctx context.Context, split table.Split, emit fun
 	if s.number.Dict == nil || s.object != split.Object {
 		// As a dictionary, it keeps grouping by the other keys' codes possible.
 		s.object, s.number.Dict = split.Object, vector.New(objectType)
-		s.number.Dict.AppendValue(vector.Value{Int: int64(split.Object)})
+		number := split.Object
+		if s.numberOf != nil {
+			number = s.numberOf(number)
+		}
+		s.number.Dict.AppendValue(vector.Value{Int: int64(number)})
 	}
 	seen := make([]bounds, len(s.observed))
 	err := s.Scanner.Scan(ctx, split, func(b *vector.Batch) error {
@@ -222,4 +228,25 @@ func (s *selection) judge(c *Context, scan *plan.Scan, filters []*plan.Expr) ([]
 		}
 	}
 	return verdicts, err
+}
+
+// Unwrap returns the table that t reads its splits from, and whether a scan's last column is the number of each row's file.
+func Unwrap(t table.Table) (_ table.Table, numbered bool) {
+	for {
+		switch outer := t.(type) {
+		case *selection:
+			t, numbered = outer.Divisible, numbered || outer.numbered
+		case *Index:
+			t = outer.Divisible
+		default:
+			return t, numbered
+		}
+	}
+}
+
+// Numbered returns a table whose scans have a last column, as those of Unwrap's argument may. numberOf gives its value for an object.
+func Numbered(t table.Divisible, numberOf func(object int) int) table.Table {
+	s := selectFiles(t, everyFile)
+	s.numbered, s.numberOf = true, numberOf
+	return s
 }

@@ -5,6 +5,7 @@ import (
 	"slices"
 	"sync"
 
+	"github.com/lakesql/lakesql/internal/rawbatch"
 	"github.com/lakesql/lakesql/vector"
 )
 
@@ -99,7 +100,7 @@ func (w *Writer) stage(n int, copyRows func(from, to int)) error {
 		if from = to; w.staged.Len < w.rowsPerChunk {
 			break
 		}
-		if w.adapt(w.staged.Len, UsedBytes(w.staged)); 4*w.staged.Len > 3*w.rowsPerChunk {
+		if w.adapt(w.staged.Len, rawbatch.UsedBytes(w.staged)); 4*w.staged.Len > 3*w.rowsPerChunk {
 			if err := w.Flush(); err != nil {
 				return err
 			}

@@ -6,6 +6,7 @@ import (
 	"sync"
 	"sync/atomic"
 
+	"github.com/lakesql/lakesql/internal/rawbatch"
 	"github.com/lakesql/lakesql/meter"
 	"github.com/lakesql/lakesql/sqlerr"
 	"github.com/lakesql/lakesql/vector"
@@ -68,7 +69,7 @@ func (s *Store) Close() {
 // add stores a copy of b.
 func (s *Store) add(b *vector.Batch) (*Chunk, error) {
 	copied := b.Clone()
-	c := &Chunk{Rows: b.Len, Bytes: UsedBytes(copied), reserved: copied.Size()}
+	c := &Chunk{Rows: b.Len, Bytes: rawbatch.UsedBytes(copied), reserved: copied.Size()}
 	keep := !s.config.Always && s.config.Meter.Memory.TryReserve(c.reserved)
 	s.mu.Lock()
 	defer s.mu.Unlock()
@@ -89,10 +90,7 @@ func (s *Store) write(c *Chunk, b *vector.Batch) error {
 		// Where an open file can lose its name, not even a crash leaves it behind.
 		s.file, s.unlinked = file, os.Remove(file.Name()) == nil
 	}
-	s.encoded = s.encoded[:0]
-	for _, v := range b.Columns {
-		s.encoded = encode(s.encoded, v)
-	}
+	s.encoded = rawbatch.Append(s.encoded[:0], b)
 	if _, err := s.file.WriteAt(s.encoded, s.fileSize); err != nil {
 		return fileError(err)
 	}
@@ -115,12 +113,7 @@ func (s *Store) Load(c *Chunk, types []vector.Type) (*vector.Batch, error) {
 	if _, err := s.file.ReadAt(data, c.offset); err != nil {
 		return nil, fileError(err)
 	}
-	b := vector.NewBatch(types)
-	b.Len = c.Rows
-	for _, v := range b.Columns {
-		data = decode(data, v, c.Rows)
-	}
-	return b, nil
+	return rawbatch.Read(data, types, c.Rows), nil
 }
 
 // Take is Load for the last use of a chunk.

@@ -68,6 +68,7 @@ func tabulated(e *plan.Expr, ids *plan.IDs, settings *function.Settings, budget 
 	}
 	f := &function.Scalar{
 		Name: "tabulated[" + body.String() + "]", Params: []vector.Type{x.Type}, Result: e.Type, SeesNulls: true, Total: !body.CanFail(),
+		Origin: func() any { return e },
 		NewKernel: func() function.Kernel {
 			return (&table{body: body, x: x, settings: settings, direct: eval.NewProjection([]*plan.Expr{body}, []plan.Column{x})}).run
 		},

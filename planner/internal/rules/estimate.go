@@ -264,3 +264,6 @@ func (d *keyDivisor) add(distinct, tableRows float64) {
 }
 
 func (d *keyDivisor) value() float64 { return max(min(d.product, d.tableRows), d.largest, 1) }
+
+// Estimator returns a function that guesses the rows of the nodes of a plan.
+func Estimator(p *plan.Plan) func(plan.Node) float64 { return newEstimator(p).rows }

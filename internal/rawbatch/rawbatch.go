@@ -1,4 +1,5 @@
-package spill
+// Package rawbatch writes vectors as they lie in memory. That suits what lives no longer than its query, and is read by the same build.
+package rawbatch
 
 import (
 	"encoding/binary"
@@ -6,8 +7,6 @@ import (
 
 	"github.com/lakesql/lakesql/vector"
 )
-
-// The file lives no longer than its query, so vectors go into it as they lie in memory.
 
 func raw[T bool | int64 | float64 | vector.Int128 | vector.Span](s []T) []byte {
 	return unsafe.Slice((*byte)(unsafe.Pointer(unsafe.SliceData(s))), len(s)*int(unsafe.Sizeof(*new(T))))
@@ -26,6 +25,24 @@ func slots(v *vector.Vector) []byte {
 		return nil
 	}
 	return raw(v.Spans[:v.Len])
+}
+
+// Append adds a batch whose vectors are flat and own their values.
+func Append(data []byte, b *vector.Batch) []byte {
+	for _, v := range b.Columns {
+		data = encode(data, v)
+	}
+	return data
+}
+
+// Read returns the rows that Append wrote. They borrow their text from data, which must be undamaged.
+func Read(data []byte, types []vector.Type, rows int) *vector.Batch {
+	b := vector.NewBatch(types)
+	b.Len = rows
+	for _, v := range b.Columns {
+		data = decode(data, v, rows)
+	}
+	return b
 }
 
 func encode(data []byte, v *vector.Vector) []byte {
