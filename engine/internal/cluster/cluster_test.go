@@ -170,22 +170,22 @@ func TestSameRowsAsOneMachine(t *testing.T) {
 	for query, planHas := range map[string]string{
 		"SELECT id, day, _file FROM a WHERE id % 9000 = 1": "sent to the client",
 		digest + "JOIN b USING (k)":                        "tasks by k", digest + "FULL JOIN b ON a.k + 1 = b.k": "tasks by key", digest + "RIGHT JOIN b ON a.k IS NOT DISTINCT FROM b.k": "tasks by k",
-		"SELECT count(*) FROM a WHERE k NOT IN (SELECT k FROM b)":                                        "every task",
-		"SELECT count(*) FROM a WHERE NOT EXISTS (SELECT 1 FROM b WHERE b.k = a.k AND x > id)":           "tasks by",
-		"SELECT n, count(*) FROM a JOIN (VALUES ('v1', 1), ('v2', 2)) v(s, n) USING (s) GROUP BY n ORDER BY n": "the client's input",
-		"SELECT sum(n) FROM a JOIN small USING (s)":                                                      "every task",
-		"SELECT count(*) FROM a JOIN (SELECT range AS k, md5(range::VARCHAR) AS m FROM range(90000)) r USING (k) WHERE m < s": "the client's input",
-		"SELECT sum(hash(id, c) % 1000) FROM (SELECT id, count(*) AS c FROM a GROUP BY id) g":            "tasks by id",
+		"SELECT count(*) FROM a WHERE k NOT IN (SELECT k FROM b)":                                                                                                                  "every task",
+		"SELECT count(*) FROM a WHERE NOT EXISTS (SELECT 1 FROM b WHERE b.k = a.k AND x > id)":                                                                                     "tasks by",
+		"SELECT n, count(*) FROM a JOIN (VALUES ('v1', 1), ('v2', 2)) v(s, n) USING (s) GROUP BY n ORDER BY n":                                                                     "the client's input",
+		"SELECT sum(n) FROM a JOIN small USING (s)":                                                                                                                                "every task",
+		"SELECT count(*) FROM a JOIN (SELECT range AS k, md5(range::VARCHAR) AS m FROM range(90000)) r USING (k) WHERE m < s":                                                      "the client's input",
+		"SELECT sum(hash(id, c) % 1000) FROM (SELECT id, count(*) AS c FROM a GROUP BY id) g":                                                                                      "tasks by id",
 		"SELECT day, first(id), string_agg(s) FILTER (id < 30), median(k), list(id ORDER BY id DESC) FILTER (id < 9), count(DISTINCT k) FROM a GROUP BY ROLLUP (day) ORDER BY day": "Aggregate",
-		"SELECT sum(r * id) FROM (SELECT id, rank() OVER (PARTITION BY s ORDER BY k, id) AS r FROM a) w": "tasks by s",
-		"SELECT id FROM a ORDER BY k DESC, id LIMIT 3 OFFSET 2":                                          "Limit",
-		"SELECT id FROM a WHERE s = 'v7' LIMIT 30":                                                       "Limit",
-		"SELECT count(*) FROM a WHERE id > (SELECT avg(x) FROM b)":                                       "Scalar",
-		"SELECT code, extra, count(*) FROM b GROUP BY ALL ORDER BY ALL":                                  "Aggregate",
-		"SELECT count(*), sum(k) FROM (SELECT k FROM a UNION ALL SELECT k FROM b) u":                     "Union",
-		"SELECT strftime(date_trunc('day', ts), '%d %z') AS d, sum(u) FROM (SELECT ts, unnest(l) AS u FROM a) q GROUP BY d ORDER BY d": "Unnest",
-		"SELECT count(*) FROM b WHERE kql('code: 03 AND x > 100')":                                       "Aggregate",
-		"WITH g AS (SELECT s, sum(id) AS t FROM a GROUP BY s) SELECT s FROM g WHERE t = (SELECT max(t) FROM g)": "Shared",
+		"SELECT sum(r * id) FROM (SELECT id, rank() OVER (PARTITION BY s ORDER BY k, id) AS r FROM a) w":                                                                           "tasks by s",
+		"SELECT id FROM a ORDER BY k DESC, id LIMIT 3 OFFSET 2":                                                                                                                    "Limit",
+		"SELECT id FROM a WHERE s = 'v7' LIMIT 30":                                                                                                                                 "Limit",
+		"SELECT count(*) FROM a WHERE id > (SELECT avg(x) FROM b)":                                                                                                                 "Scalar",
+		"SELECT code, extra, count(*) FROM b GROUP BY ALL ORDER BY ALL":                                                                                                            "Aggregate",
+		"SELECT count(*), sum(k) FROM (SELECT k FROM a UNION ALL SELECT k FROM b) u":                                                                                               "Union",
+		"SELECT strftime(date_trunc('day', ts), '%d %z') AS d, sum(u) FROM (SELECT ts, unnest(l) AS u FROM a) q GROUP BY d ORDER BY d":                                             "Unnest",
+		"SELECT count(*) FROM b WHERE kql('code: 03 AND x > 100')":                                                                                                                 "Aggregate",
+		"WITH g AS (SELECT s, sum(id) AS t FROM a GROUP BY s) SELECT s FROM g WHERE t = (SELECT max(t) FROM g)":                                                                    "Shared",
 	} {
 		before := s.jobs.Load()
 		if got, want := run(t, db, query), run(t, local, query); got != want || s.jobs.Load() == before {
@@ -287,4 +287,43 @@ func TestDamageNeverPassesForSuccess(t *testing.T) {
 			}
 		}
 	}
+}
+
+func TestEveryFormatOfTheCorpus(t *testing.T) {
+	corpus := os.Getenv("LAKESQL_CORPUS")
+	if corpus == "" {
+		t.Skip("LAKESQL_CORPUS is not set")
+	}
+	local := open(t, corpus)
+	db, s := distributed(t, corpus+"?cache=off")
+	for _, format := range []string{"avro", "csv", "delta", "iceberg/data/persistent", "json", "kvir", "orc", "parquet"} {
+		entries, _ := filepath.Glob(filepath.Join(corpus, format, "*"))
+		deeper, _ := filepath.Glob(filepath.Join(corpus, format, "*", "*"))
+		before := s.jobs.Load()
+		for _, path := range append(entries, deeper...) {
+			if s.jobs.Load()-before >= 12 || strings.Contains(path, "expected") || !isSmall(path) {
+				continue
+			}
+			query := "FROM '" + path + "'"
+			if want, _, err := try(local, query); err == nil {
+				if got, _, err := try(db, query); err != nil || !slices.Equal(got, want) {
+					t.Errorf("%s: %d rows, %v; want %d", query, len(got), err, len(want))
+				}
+			}
+		}
+		if s.jobs.Load() == before {
+			t.Errorf("no table in %s was sent away", format)
+		}
+	}
+}
+
+func isSmall(path string) bool {
+	var size int64
+	err := filepath.Walk(path, func(_ string, info fs.FileInfo, err error) error {
+		if err == nil && !info.IsDir() {
+			size += info.Size()
+		}
+		return err
+	})
+	return err == nil && size < 100<<10
 }

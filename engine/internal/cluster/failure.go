@@ -25,8 +25,8 @@ func Failure(err error) string {
 func FailureIn(text string) error {
 	_, text, _ = strings.Cut(text, failureMark)
 	e := &sqlerr.Error{}
-	if json.NewDecoder(strings.NewReader(text)).Decode(e) != nil || e.Code == "" {
-		return nil
+	if json.NewDecoder(strings.NewReader(text)).Decode(e) == nil && e.Code != "" {
+		return e
 	}
-	return e
+	return nil
 }
