@@ -100,13 +100,14 @@ func (j *druidJob) metric(r records, at *spec.Value, name string, used *[]string
 	if name == "" {
 		name = at.Get("name").Text("")
 	}
-	if kind == "filtered" {
+	switch kind {
+	case "filtered":
 		m := j.metric(r, at.Only("type name filter aggregator").Get("aggregator").Required(), name, used)
 		passes := j.checked(j.ctx, r, at.Get("filter"), j.filter(r, at.Get("filter").Required()), nil)
 		otherwise := when(at.Get("aggregator").Get("type").Text("") == "count", long(0), formula.Null)
 		m.Value = formula.Make(m.Type, "CASE WHEN $1 THEN $2 ELSE $3 END", passes, m.Value, otherwise)
 		return m
-	} else if kind == "count" {
+	case "count":
 		at.Only("type name")
 		return metric{field{name, long(1)}, "sum($1)"}
 	}

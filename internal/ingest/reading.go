@@ -47,9 +47,10 @@ func declaration(columns []vector.Field) string {
 // located returns a path of a specification, which starts at the working directory and not at the DSN's location.
 func located(at *spec.Value) string {
 	path := at.Required().Text("")
-	if path == "" {
+	switch path {
+	case "":
 		at.Fail("this path is empty")
-	} else if path == "-" {
+	case "-":
 		return path
 	}
 	uri, err := sources.Absolute(path)

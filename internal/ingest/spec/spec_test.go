@@ -23,7 +23,7 @@ func TestFaultsHaveAPlace(t *testing.T) {
 		"":                         "unexpected end",
 		`{"a": 1} x`:               "column 10",
 		`{"a": {"b": 1, "b": 2}}`:  "$.a.b: this field is given twice",
-		`{"a": [{"nmae": 1}]}`:     `$.a[0].nmae: this field is unknown or not supported; did you mean "name"?`,
+		`{"a": [{"nmae": 1}]}`:     `$.a[0].nmae: this field is unknown or not supported; did you mean "name"?`, //nolint:misspell // the typo is the input
 		`{"a": [{"name": 1}]}`:     "$.a[0].name: this must be a string",
 		`{"a": [{}]}`:              "$.a[0].name: this field is required",
 		`[]`:                       "$: this must be an object",

@@ -61,7 +61,7 @@ func (a *answer) Splits(ctx context.Context, env formats.Env, _ *formats.Request
 		return splits, nil
 	}
 	t := a.columns[a.splitAt].Type
-	extremes := a.relation.answer(table.Query{Filters: a.query.Filters, Grouped: true, Aggregates: []table.Aggregate{
+	extremes := a.answer(table.Query{Filters: a.query.Filters, Grouped: true, Aggregates: []table.Aggregate{
 		{Kind: table.Min, Column: a.splitAt, Type: t}, {Kind: table.Max, Column: a.splitAt, Type: t},
 	}})
 	var low, high vector.Value

@@ -87,7 +87,7 @@ func (l lake) expect(query, want string, args ...any) driver.Stats {
 	return stats
 }
 
-func (l lake) refuses(query string, code sqlerr.Code, mentions ...string) error {
+func (l lake) refuses(query string, code sqlerr.Code, mentions ...string) (message string) {
 	l.t.Helper()
 	_, _, err := l.try(query)
 	if !sqlerr.Is(err, code) {
@@ -98,5 +98,5 @@ func (l lake) refuses(query string, code sqlerr.Code, mentions ...string) error 
 			l.t.Errorf("%s: %q lacks %q", query, err, text)
 		}
 	}
-	return err
+	return err.Error()
 }
