@@ -17,7 +17,7 @@ import (
 	"github.com/lakesql/lakesql/sqlerr"
 )
 
-// FormatVersion is the newest format that this code reads. It writes 1 unless there is a stored table, whose rows a reader of that would drop.
+// FormatVersion is the newest format that this code reads. It writes 1 unless there is a stored table or a dashboard, which a reader of that would drop.
 const FormatVersion = 2
 
 // Manifest is the whole state at one moment. One that a Store has returned is immutable.
@@ -28,6 +28,8 @@ type Manifest struct {
 	Time    time.Time    `json:"time"`
 	Entries []Entry      `json:"entries"`
 	Access  access.Rules `json:"access,omitzero"`
+	// Dashboards are in the order of their creation.
+	Dashboards []Dashboard `json:"dashboards,omitempty"`
 	// Retired are the files that recent manifests named and this one does not, with when they went. A query may still read them.
 	Retired map[string]time.Time `json:"retired,omitempty"`
 }
@@ -145,7 +147,7 @@ func checksum(data []byte) uint32 { return crc32.Checksum(data, castagnoli) }
 func (m *Manifest) encode() ([]byte, error) {
 	body, err := json.Marshal(m)
 	version := 1
-	if slices.ContainsFunc(m.Entries, func(e Entry) bool { return e.Stored != nil }) {
+	if len(m.Dashboards) > 0 || slices.ContainsFunc(m.Entries, func(e Entry) bool { return e.Stored != nil }) {
 		version = FormatVersion
 	}
 	return fmt.Appendf(nil, `{"format_version":%d,"crc32c":%d,"state":%s}`+"\n", version, checksum(body), body), err

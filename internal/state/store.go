@@ -187,6 +187,7 @@ func (s *Store) Commit(ctx context.Context, m *meter.Meter, change func(*Manifes
 			return err
 		}
 		next := &Manifest{Number: base.Number + 1, Commit: rand.Text(), Time: started.UTC(), Entries: slices.Clone(base.Entries), Access: base.Access.Clone()}
+		next.Dashboards = slices.Clone(base.Dashboards)
 		if err := change(next); errors.Is(err, ErrUnchanged) {
 			return nil
 		} else if err != nil {
