@@ -22,6 +22,7 @@ type usage struct {
 	ctes    []string
 	// readsOutside says that it reads a table, a file or a variable.
 	readsOutside bool
+	hasWindow    bool
 	// names has every part of every name, in lower case. It is true of those that end one.
 	names map[string]bool
 }
@@ -96,6 +97,8 @@ func (u *usage) note(node any) {
 	switch n := node.(type) {
 	case *ast.Star:
 		u.all = u.all || !n.Inner
+	case *ast.Call:
+		u.hasWindow = u.hasWindow || n.Over != nil
 	case *ast.Join:
 		u.all = u.all || n.Natural
 	case *ast.Name:
