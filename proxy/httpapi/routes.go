@@ -22,6 +22,7 @@ func (s *Server) addRoutes() {
 	s.tables.Handle("POST /{table}/_doc", s.private(registerFile))
 	s.tables.Handle("POST /{table}/_doc/{$}", s.private(registerFile))
 	s.tables.Handle("/", s.private(noRoute))
+	s.addConsole()
 }
 
 func health(c *call) error { return c.sendJSON(http.StatusOK, map[string]string{"status": "ok"}) }

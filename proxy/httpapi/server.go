@@ -35,6 +35,7 @@ type Server struct {
 	// fixed has the routes with a path of their own. All other requests go on to tables, whose paths start with a table's name.
 	fixed, tables http.ServeMux
 	logins        []loginMethod
+	cookies       cookieJar
 	metrics       *metrics
 	// places has an element for each request that is logged in.
 	places chan struct{}
