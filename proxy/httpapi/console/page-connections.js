@@ -58,13 +58,17 @@ function connectionRow({ name, location }) {
 
 /** @type {import("./routes.js").Page} */
 export async function connectionsPage(_, signal) {
-  const connections = await records("SHOW CONNECTIONS");
+  const connections = await records("SHOW CONNECTIONS").catch((error) => {
+    if (error.code !== "denied") throw error;
+    return null;
+  });
   const heads = ["Name", "Location", ""].map((head) => el("th", {}, head));
   return box(
     "stack",
     el("h1", {}, "Connections"),
     muted("A connection is a bucket or a folder. Each file or folder directly under it becomes a table."),
-    connections.length > 0 && box("card", scrollingTable(heads, el("tbody", {}, ...connections.map(connectionRow)))),
+    !connections && muted("Only an admin may list connections. Adding one needs the right CREATE CONNECTION, and reading it a grant."),
+    connections && connections.length > 0 && box("card", scrollingTable(heads, el("tbody", {}, ...connections.map(connectionRow)))),
     box("card", creationForm(signal)),
   );
 }

@@ -46,7 +46,7 @@ export async function tablesPage(args, signal) {
     return box("stack", ...warnings.map(warning), box("card", empty("No tables yet", advice, button("Add a connection", () => go(link("connections")), "primary"))));
   }
   const inDatabase = tables.filter(({ database }) => database === args.get("database"));
-  const chosen = inDatabase.find(({ name }) => name === args.get("name")) ?? inDatabase[0] ?? tables[0];
+  const chosen = inDatabase.find(({ name }) => name === args.get("name")) ?? inDatabase[0] ?? tables.find(({ isView }) => !isView) ?? tables[0];
   const content = box("", muted("Reading the columns…"));
   tableView(chosen, signal).catch(errorBox).then((view) => fill(content, view));
   const query = button("Query this table", () => go(link("query", { text: `SELECT *\nFROM ${quoteTable(chosen.parts)}\nLIMIT 100` })));

@@ -1,7 +1,7 @@
 // Draws a chart's result with Chart.js. A point opens by a click, or by the arrow keys and Enter.
 import { buckets, measureLabel, titleOf } from "./chart.js";
 import { box, el, fill, muted, warning } from "./dom.js";
-import { wallTime } from "./sql.js";
+import { hasZone, millisOf } from "./sql.js";
 import { themeColor } from "./theme.js";
 
 /**
@@ -32,7 +32,7 @@ function arrange(chart, rows) {
   const xs = chart.bucket ? [] : largestFirst(rows, 0);
   const categories = chart.kind === "line" ? xs.sort(natural) : xs.slice(0, maxCategories);
   const places = new Map(categories.map((value, i) => [value, i]));
-  const points = rows.map((row) => ({ x: chart.bucket ? wallTime(row[0] ?? "") : (places.get(row[0]) ?? -1), y: Number(row.at(-1) ?? NaN), row }));
+  const points = rows.map((row) => ({ x: chart.bucket ? millisOf(row[0] ?? "") : (places.get(row[0]) ?? -1), y: Number(row.at(-1) ?? NaN), row }));
   const drawable = points.filter(({ x, y }) => Number.isFinite(x + y));
   const series = names.slice(0, palette.length).sort(natural).map((name) => ({
     label: name ?? "NULL",
@@ -93,7 +93,7 @@ function followKeys(drawn, series, open) {
 }
 
 /** @param {Chart} chart @param {Result} result @param {(row: Cell[]) => void} open @param {AbortSignal} signal ends the drawing */
-export function plot(chart, { rows }, open, signal) {
+export function plot(chart, { columns, rows }, open, signal) {
   const { series, labels, omissions } = arrange(chart, rows);
   const canvas = el("canvas", { tabindex: 0, role: "application", "aria-label": `${titleOf(chart)}. Arrow keys move among the points, and Enter shows the rows behind one.` });
   const frame = box("plot", canvas);
@@ -101,6 +101,7 @@ export function plot(chart, { rows }, open, signal) {
   const stacked = isBar && ["count", "sum"].includes(chart.aggregate);
   const bucket = buckets[chart.bucket]?.millis;
   const [text, line] = [() => themeColor("muted"), () => themeColor("line")];
+  const title = { display: Boolean(bucket) && hasZone(columns[0].type), text: "UTC", color: palette.at(-1), padding: 0 };
   const xAxis = bucket ? timeAxis(bucket) : /** @type {import("chart.js").ScaleOptions<"category">} */ ({ type: "category" });
   /** @type {import("chart.js").Chart<"line" | "bar", Point[]>} */
   const drawn = new ChartJS(canvas, {
@@ -121,7 +122,7 @@ export function plot(chart, { rows }, open, signal) {
       onClick: (_, [hit]) => hit && open(series[hit.datasetIndex].data[hit.index].row),
       onHover: (_, hits) => (canvas.style.cursor = hits.length > 0 ? "pointer" : ""),
       scales: {
-        x: /** @type {any} */ ({ ...xAxis, stacked, offset: isBar, grid: { display: false }, ticks: { ...xAxis.ticks, color: text, maxRotation: bucket ? 0 : 45 } }),
+        x: /** @type {any} */ ({ ...xAxis, title, stacked, offset: isBar, grid: { display: false }, ticks: { ...xAxis.ticks, color: text, maxRotation: bucket ? 0 : 45 } }),
         y: { stacked, beginAtZero: true, border: { display: false }, grid: { color: line }, ticks: { color: text, maxTicksLimit: 6 } },
       },
       plugins: {

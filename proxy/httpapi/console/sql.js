@@ -27,5 +27,8 @@ export const isTime = (type) => /^(DATE|TIMESTAMP[A-Z_ ]*)$/.test(type);
 /** @param {string} type */
 export const hasZone = (type) => /TZ|ZONE/.test(type);
 
-/** Milliseconds on the clock that the server wrote, whatever the browser's zone. @param {string} text */
-export const wallTime = (text) => Date.parse(`${text.slice(0, 10)}T${text.slice(11, 19) || "00:00:00"}Z`);
+/** Milliseconds since 1970. A time without an offset counts as UTC, whatever the browser's zone. @param {string} text */
+export function millisOf(text) {
+  const [, hours, minutes = "00"] = text.slice(19).match(/([+-]\d\d)(?::(\d\d))?/) ?? ["", "+00"];
+  return Date.parse(`${text.slice(0, 10)}T${text.slice(11, 19) || "00:00:00"}${hours}:${minutes}`);
+}

@@ -1,7 +1,7 @@
 // Picks a first chart for a source, from its columns and the span of its times.
 import { run } from "./api.js";
 import { buckets, sourceQuery } from "./chart.js";
-import { isNumber, isPPL, isTime, quoteField, quoteName, wallTime } from "./sql.js";
+import { isNumber, isPPL, isTime, quoteField, quoteName, millisOf } from "./sql.js";
 
 const maxPoints = 400;
 
@@ -13,10 +13,10 @@ async function fittingBucket(chart, time, signal) {
     : `SELECT min(${quoteName(time.name)}), max(${quoteName(time.name)}) FROM (\n${source}\n) AS source`;
   // A large table gets days, rather than a long wait.
   const bounds = await run({ query }, AbortSignal.any([signal, AbortSignal.timeout(3000)])).then(({ rows }) => rows[0], () => []);
-  const span = wallTime(bounds[1] ?? "") - wallTime(bounds[0] ?? "");
+  const span = millisOf(bounds[1] ?? "") - millisOf(bounds[0] ?? "");
   if (Number.isNaN(span)) return "1d";
   // Times that were bucketed already, as a view's are, would leave finer buckets empty.
-  const coarsest = ["1d", "1h", "5m", "1m"].find((key) => bounds.every((bound) => wallTime(bound ?? "") % buckets[key].millis === 0)) ?? "1s";
+  const coarsest = ["1d", "1h", "5m", "1m"].find((key) => bounds.every((bound) => millisOf(bound ?? "") % buckets[key].millis === 0)) ?? "1s";
   return Object.keys(buckets).find((key) => buckets[key].millis >= Math.max(buckets[coarsest].millis, span / maxPoints)) ?? "1M";
 }
 

@@ -232,6 +232,15 @@ async function viewAsAnother(page) {
   assert.equal(await drawnTotal(page.getByRole("region", { name: "Sales by region" })), 600);
   await page.getByRole("region", { name: "Requests per hour" }).getByRole("alert").waitFor();
   assert.equal(await page.getByRole("button", { name: "Delete" }).count(), 0);
+  await follow(page, "Connections");
+  await page.getByRole("button", { name: "Add connection" }).waitFor();
+}
+
+/** @param {Page} page */
+async function readOffsets(page) {
+  const times = ["2026-11-01 01:30:00-04", "2026-11-01 01:30:00.5-05", "2026-11-01 11:00:00+05:30", "2026-11-01 05:30:00", "2026-11-01"];
+  const read = await page.evaluate(async ({ module, texts }) => texts.map((await import(module)).millisOf), { module: "/_console/assets/sql.js", texts: times });
+  assert.deepEqual(read, [330, 390, 330, 330, 0].map((minutes) => Date.UTC(2026, 10, 1, 0, minutes)));
 }
 
 async function main() {
@@ -246,7 +255,7 @@ async function main() {
   // The browser logs each refused request, which the tour makes on purpose. Any other error, such as a breach of the policy, is a fault.
   page.on("console", (message) => message.type() === "error" && !/status of 40[013]/.test(message.text()) && faults.push(message.text()));
   try {
-    for (const step of [connectAndChart, useDashboard, useEditor, showMarkupAsText, viewAsAnother]) await step(page);
+    for (const step of [connectAndChart, useDashboard, useEditor, showMarkupAsText, viewAsAnother, readOffsets]) await step(page);
     assert.deepEqual(faults, []);
   } catch (error) {
     console.error(error, faults, await page.locator("body").innerText());
