@@ -46,6 +46,7 @@ func TestAViewInPPL(t *testing.T) {
 	WITH (
 		REFRESH=MANUAL
 	)`)
+	s.settle("reqCnt")
 
 	s = startIn(t, lake, options, Config{})
 	s.addFile("myIndex/2.csv", "@timestamp,host\n2026-03-01 10:07:00,b\n")
@@ -53,7 +54,7 @@ func TestAViewInPPL(t *testing.T) {
 	expect(t, s.sql("SHOW CREATE MATERIALIZED VIEW reqCnt"), `[["reqCnt","CREATE MATERIALIZED VIEW reqCnt (cnt long, time timestamp, status string) WITH (refresh = 'manual') AS source=myIndex | stats count() as cnt by span(5mins), host"]]`)
 	s.settle("reqCnt")
 	s.addFile("myIndex/3.csv", "@timestamp,host\n2026-03-02 10:07:00,c\n")
-	expect(t, s.sql("SHOW MATERIALIZED VIEWS"), `[["reqCnt","incremental",null,"manual",false,0,3,1,4,...`) // of three files, one is to be read
+	expect(t, s.sql("SHOW MATERIALIZED VIEWS"), `[["reqCnt","incremental",null,"manual",false,1,3,1,4,...`) // of three files, one is to be read
 	for query, want := range map[string]string{
 		"source=myIndex | where host = 'b' | stats count() by span(1h)":  `[[2,"2026-03-01 10:00:00"]]`,
 		"source=myIndex | top 1 host":                                    `[["b",3]]`,
