@@ -127,7 +127,7 @@ func TestStoppingARequest(t *testing.T) {
 
 func TestSlowClientsAreDropped(t *testing.T) {
 	s := start(t, "", Config{LoginTimeout: time.Second, StallTimeout: 50 * time.Millisecond})
-	s.exec("SELECT 1") // the password is hashed once, which under the race detector takes longer than a second login would wait
+	expect(t, s.sql("SELECT 1"), "[[1]]") // the password is hashed once, which under the race detector takes longer than a second login would wait
 	login, endless := s.request("GET /", "").Header.Get("Authorization"), queryBody("FROM range(1000000000000000)")
 	head := fmt.Sprintf("POST /_plugins/_sql HTTP/1.1\r\nHost: localhost\r\nAuthorization: %s\r\nContent-Length: %d\r\n\r\n", login, len(endless))
 	var sockets []net.Conn
