@@ -13,7 +13,8 @@ import (
 
 func TestBrowsingScansNoData(t *testing.T) {
 	f, file := folder(t.TempDir()), parquetOf(hourOf(0))
-	for i := range 1000 {
+	tables := sized(1000, 20)
+	for i := range tables {
 		f.put(fmt.Sprintf("t%03d/a.parquet", i), file)
 	}
 	text := "id,name\n" + strings.Repeat("1234567,some name that fills the line\n", 600_000)
@@ -21,7 +22,7 @@ func TestBrowsingScansNoData(t *testing.T) {
 	f.put("damaged.parquet", []byte("PAR1"))
 	watched := &watchedFS{FS: os.DirFS(string(f))}
 	db := connect(t, driver.Config{Location: "mem://lake", Mounts: map[string]fs.FS{"mem://lake": watched}})
-	expect(t, db, "SELECT count(*) FROM information_schema.tables WHERE table_schema = 'lake' AND table_type = 'base table'", "1002")
+	expect(t, db, "SELECT count(*) FROM information_schema.tables WHERE table_schema = 'lake' AND table_type = 'base table'", fmt.Sprint(tables+2))
 	if n := watched.filesRead(); n != 0 {
 		t.Errorf("listing the tables read %d files", n)
 	}
@@ -29,8 +30,8 @@ func TestBrowsingScansNoData(t *testing.T) {
 	if n := watched.filesRead(); n != 9 {
 		t.Errorf("the columns of 9 tables took %d files", n)
 	}
-	stats := expect(t, db, "SELECT count(*) FROM information_schema.columns WHERE table_schema = database()", "3002")
-	if stats.PagesRead != 0 || stats.BytesRead > int64(1000*len(file)+len(text)/8) || len(stats.Warnings) != 1 || !strings.Contains(stats.Warnings[0], `"damaged"`) {
+	stats := expect(t, db, "SELECT count(*) FROM information_schema.columns WHERE table_schema = database()", fmt.Sprint(3*tables+2))
+	if stats.PagesRead != 0 || stats.BytesRead > int64(tables*len(file)+len(text)/8) || len(stats.Warnings) != 1 || !strings.Contains(stats.Warnings[0], `"damaged"`) {
 		t.Errorf("the columns of all tables took %+v", stats)
 	}
 }

@@ -90,7 +90,7 @@ func TestChartsAreAnsweredFromBuckets(t *testing.T) {
 		{"America/New_York", "ts", "time_bucket(INTERVAL %s, ts)", "1 YEAR"},
 		{"America/New_York", "tz", "time_bucket(INTERVAL %s, tz)", "1 HOUR"}, // wider ones have their edges at midnight in UTC
 		{"Asia/Kolkata", "tz", "time_bucket(INTERVAL %s, tz)", "5 MINUTE"},
-	} {
+	}[sized(0, 4):] {
 		t.Run(c.zone+" "+c.column, func(t *testing.T) {
 			t.Parallel()
 			db, plain := withAndWithoutViews(t, f, c.zone)
@@ -197,7 +197,7 @@ func TestRandomBucketsAgreeWithoutViews(t *testing.T) {
 				column := pick("ts", "tz", "ns")
 				key := fmt.Sprintf("time_bucket(INTERVAL %s, %s)", pick("5 MINUTE", "7 MINUTE", "30 MINUTE", "1 HOUR", "2 HOUR", "1 DAY", "1 WEEK"), column)
 				viewBy(t, db, pick(key, key, key, "DATE("+column+")", "date_trunc('hour', "+column+")", "time_bucket(INTERVAL "+pick("1 DAY", "24 HOUR", "1 HOUR")+", tz, 'Europe/Berlin')"))
-				for range 25 {
+				for range sized(25, 3) {
 					e := randomBucket(random, column)
 					bound := func(op string) string {
 						at := start.Add(time.Duration(random.IntN(20*96)) * 15 * time.Minute).Truncate([]time.Duration{1, time.Hour, 24 * time.Hour}[random.IntN(3)])
@@ -223,11 +223,11 @@ func TestTabulatedBucketsAgreeWithComputedOnes(t *testing.T) {
 	random, f := rand.New(rand.NewPCG(*modelSeed, 5)), folder(t.TempDir())
 	f.put("r/1970.parquet", readings(time.Date(1969, 12, 25, 0, 0, 0, -400, time.UTC), 5*time.Minute, 5000, 5000))
 	f.put("r/autumn.parquet", readings(time.Date(2026, 10, 1, 0, 0, 0, -400, time.UTC), 5*time.Minute, 8000, 8000))
-	tabulated := 0
+	perZone, tabulated := sized(40, 6), 0
 	for _, zone := range []string{"UTC", "Europe/Berlin", "Australia/Lord_Howe"} {
 		db := open(t, string(f)+"?dialect=mysql&cache=off&threads=1&time_zone="+zone)
 		run(t, db, `CREATE TABLE gappy AS SELECT n, IF(n = 7, NULL, ts) AS ts, IF(n = 7, NULL, tz) AS tz, IF(n = 7, NULL, ns) AS ns FROM r`)
-		for range 40 {
+		for range perZone {
 			column := []string{"ts", "tz", "ns"}[random.IntN(3)]
 			e := "COALESCE(CONCAT(" + randomBucket(random, "@") + "), 'none')"
 			query := "SELECT SUM(" + strings.ReplaceAll(e, "@", column) + " <> " + strings.ReplaceAll(e, "@", "IF(n > 999, NULL, "+column+")") + ") FROM gappy /* " + zone + " */"
@@ -238,8 +238,8 @@ func TestTabulatedBucketsAgreeWithComputedOnes(t *testing.T) {
 		// The cells beside those of the rows are no reason to fail.
 		expect(t, db, "SELECT COUNT(DISTINCT CAST(IF(DATE(ts) < '2026-09-29', 'x', DAY(ts)) AS SIGNED)) FROM 'r/autumn.parquet'", "29")
 	}
-	if tabulated < 60 {
-		t.Errorf("only %d of 120 functions were tabulated", tabulated)
+	if tabulated < 3*perZone/2 {
+		t.Errorf("only %d of %d functions were tabulated", tabulated, 3*perZone)
 	}
 }
 

@@ -19,6 +19,14 @@ import (
 	"github.com/lakesql/lakesql/driver"
 )
 
+// sized picks how much a test does. The race detector runs with -short, and makes everything about ten times slower.
+func sized(full, short int) int {
+	if testing.Short() {
+		return short
+	}
+	return full
+}
+
 func must[T any](value T, err error) T {
 	if err != nil {
 		panic(err)

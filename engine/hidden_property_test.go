@@ -113,7 +113,7 @@ func TestHiddenDataChangesNothingThatAUserSees(t *testing.T) {
 					CREATE MATERIALIZED VIEW by_amount AS SELECT time_bucket(INTERVAL 1 HOUR, ts), region, note, amount, count(*) FROM visits GROUP BY ALL`).as("ann")
 			}
 			r, answered := rand.New(rand.NewPCG(3, uint64(len(name)))), 0
-			const queries = 60
+			queries := sized(60, 12)
 			for range queries {
 				sql := []string{"SET pushdown = on, cache = on;", "SET pushdown = on, cache = off;", "SET pushdown = off;"}[r.IntN(3)] + randomQuery(r)
 				var seen [2]string

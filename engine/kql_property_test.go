@@ -255,7 +255,7 @@ func valuesAt(found []any, value any, path []string) []any {
 }
 
 func TestKQLMeansTheSameEverywhere(t *testing.T) {
-	for seed := range uint64(4) {
+	for seed := range uint64(sized(4, 2)) {
 		w, f := kqlWorld{rand.New(rand.NewPCG(seed, 7)), seed%2 == 0}, folder(t.TempDir())
 		var lines []string
 		var events []any
@@ -290,7 +290,7 @@ func TestKQLMeansTheSameEverywhere(t *testing.T) {
 				"SELECT id FROM (SELECT id, i, m FROM stream) JOIN (SELECT * EXCLUDE (i, m) FROM of_lines) USING (id) WHERE %s")
 		}
 		selective := 0
-		for range 200 {
+		for range sized(200, 15) {
 			ignoreCase := w.IntN(3) == 0
 			query, matches := w.query(3, ignoreCase)
 			var want []int
@@ -315,7 +315,7 @@ func TestKQLMeansTheSameEverywhere(t *testing.T) {
 				}
 			}
 		}
-		if selective < 80 {
+		if selective < sized(80, 3) {
 			t.Errorf("seed %d: only %d queries told events apart", seed, selective)
 		}
 	}

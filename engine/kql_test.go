@@ -107,6 +107,9 @@ func TestSearchCallsThatAreRefused(t *testing.T) {
 
 // The files are past what inference reads of a compressed one, and their last event is like no other.
 func TestSearchPastTheSample(t *testing.T) {
+	if testing.Short() {
+		t.Skip("it needs a file that is larger than the sample")
+	}
 	filler := `{"id":0,"n":1,"o":{"k":1},"l":[2],"pad":"` + strings.Repeat("x", 1<<20) + `"}`
 	f := logLake(t, append(slices.Repeat([]string{filler}, 34), `{"id":1,"n":"late","o":{"deep":"inside"},"l":[true],"rare":"secret"}`)...)
 	server := httptest.NewServer(http.FileServer(http.Dir(f)))

@@ -139,8 +139,8 @@ func checkModel(t *testing.T, m *model, dsn, state string) {
 		run(t, db, fmt.Sprintf("CREATE MATERIALIZED VIEW %s WITH (refresh = %s) AS %s", name, []string{"manual", "auto"}[i%2], modelViews[name]))
 	}
 	run(t, db, "CREATE SKIPPING INDEX ON events (ms VALUES, ts MINMAX, host BLOOM)")
-	queries, reuse := 0, map[string]int{}
-	for step := range *modelSteps {
+	steps, queries, reuse := sized(*modelSteps, *modelSteps/6), 0, map[string]int{}
+	for step := range steps {
 		switch choice := m.random.IntN(100); {
 		case choice < 14:
 			m.change()
@@ -170,7 +170,7 @@ func checkModel(t *testing.T, m *model, dsn, state string) {
 		}
 	}
 	reused := reuse["view"] + reuse["hit"] + reuse["partial"]
-	t.Logf("%d steps, %d queries, %d%% reused stored work: %v", *modelSteps, queries, 100*reused/queries, reuse)
+	t.Logf("%d steps, %d queries, %d%% reused stored work: %v", steps, queries, 100*reused/queries, reuse)
 	if 100*reused < 30*queries || reuse["view"] == 0 || reuse["partial"] == 0 {
 		t.Error("too little was reused")
 	}

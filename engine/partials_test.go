@@ -114,7 +114,8 @@ func (f gatedFile) ReadAt(p []byte, offset int64) (int, error) {
 }
 
 func TestIdenticalQueriesRunOnce(t *testing.T) {
-	const callers, rows = 64, 50_000
+	const rows = 50_000
+	callers := sized(64, 6)
 	lake, events := folder(t.TempDir()), make([]event, rows)
 	for i := range events {
 		events[i].TS = epoch.Add(time.Duration(i) * time.Second)

@@ -3,6 +3,7 @@ package engine_test
 import (
 	"database/sql"
 	"fmt"
+	"maps"
 	"os"
 	"path/filepath"
 	"slices"
@@ -327,7 +328,7 @@ func rewriteTyped(t *testing.T, kind string) (dir, declaration string) {
 func TestStoredViewsKeepEveryType(t *testing.T) {
 	const nested = "id, x, x::VARCHAR AS text, NULL AS nothing, [x, NULL] AS list, CASE WHEN id > 0 THEN [[x], [], NULL] END AS lists, " +
 		"CASE WHEN id <> 1 THEN {'b': x, 'a': [{'c': x}, NULL]} END AS struct, map(['k'], [x]) AS map, to_json([id]) AS json, [] AS empty, {'k': 1} AS constant"
-	for kind := range rewriteValues {
+	for _, kind := range rewriteKinds() {
 		t.Run(kind, func(t *testing.T) {
 			t.Parallel()
 			dir, declaration := rewriteTyped(t, kind)
@@ -348,12 +349,13 @@ func TestStoredViewsKeepEveryType(t *testing.T) {
 }
 
 func TestIndexesKeepEveryRow(t *testing.T) {
-	for kind, values := range rewriteValues {
+	for _, kind := range rewriteKinds() {
+		values := rewriteValues[kind]
 		t.Run(kind, func(t *testing.T) {
 			t.Parallel()
 			dir, declaration := rewriteTyped(t, kind)
 			conditions := []string{"x IS NULL", "x IS NOT NULL"}
-			for _, value := range values {
+			for _, value := range values[:sized(len(values), 2)] {
 				for _, form := range []string{"x = %s", "x <> %s", "x < %s", "x <= %s", "x > %s", "x >= %s", "x IN (%s, %s)", "x NOT IN (%s, %s)"} {
 					form = strings.Replace(form, ", %s", fmt.Sprintf(", '%s'::%s", values[0], kind), 1)
 					conditions = append(conditions, fmt.Sprintf(form, fmt.Sprintf("'%s'::%s", value, kind)))
@@ -373,4 +375,8 @@ func TestIndexesKeepEveryRow(t *testing.T) {
 			}
 		})
 	}
+}
+
+func rewriteKinds() []string {
+	return slices.Sorted(maps.Keys(rewriteValues))[:sized(len(rewriteValues), 3)]
 }

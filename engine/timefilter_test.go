@@ -69,7 +69,7 @@ var dashboardFilters = []string{
 
 func TestTimeFiltersSkip(t *testing.T) {
 	f := lakeOfDays(t)
-	for _, zone := range []string{"UTC", "%2B05:30", "America/New_York"} {
+	for _, zone := range []string{"America/New_York", "%2B05:30", "UTC"}[:sized(3, 1)] {
 		config := must(driver.ParseDSN(string(f) + "?dialect=mysql&cache=off&time_zone=" + zone))
 		config.Clock = func() time.Time { return epoch.Add((10*24 + 12) * time.Hour) }
 		db := connect(t, config)
@@ -144,7 +144,7 @@ func TestBoundsAgreeWithTheirConditions(t *testing.T) {
 			SET dialect = 'mysql'`)
 		// This bound lies in the hour that Berlin skips, and the cast rounds.
 		expect(t, db, "SELECT COUNT(*) = (SELECT SUM(UNIX_TIMESTAMP(ns::TIMESTAMPTZ) >= 1774747800) FROM t) FROM t WHERE UNIX_TIMESTAMP(ns::TIMESTAMPTZ) >= 1774747800", "true")
-		for range 150 {
+		for range sized(150, 15) {
 			e := pick("ts", "tz", "ts", "tz", "ns", "CAST(d AS DATETIME)", "FROM_UNIXTIME(epoch)")
 			for range random.IntN(3) {
 				e = fmt.Sprintf(pick("CAST(%s AS DATETIME)", "%s::TIMESTAMPTZ", "(%s + INTERVAL 90 MINUTE)", "(%s - INTERVAL 1 MONTH)", "date_trunc('hour', %s)",

@@ -3,6 +3,7 @@ package exec_test
 import (
 	"context"
 	"database/sql"
+	"fmt"
 	"strings"
 	"testing"
 
@@ -26,13 +27,17 @@ func run(t *testing.T, options, query string) (answer string, stats driver.Stats
 
 // Each query holds many times the budget, so it spills at more than one level.
 func TestOperatorsSpillWithinTheBudget(t *testing.T) {
-	const rows = "(SELECT i, 'a key of some length ' || (i * 7919 % 500009) AS s FROM range(600000) t(i))"
+	n, key := 600_000, "a key of some length "
+	if testing.Short() { // fewer rows fill the budget if they are wider
+		n, key = 60_000, strings.Repeat(key, 6)
+	}
+	rows := fmt.Sprintf("(SELECT i, '%s' || (i * 7919 %% %d) AS s FROM range(%d) t(i))", key, n*5/6+9, n)
 	for name, query := range map[string]string{
 		"aggregate": "SELECT count(*), sum(n), sum(m), sum(len(l)) FROM (SELECT s, count(*) n, max(i) m, list(i) l FROM " + rows + " GROUP BY s)",
 		"distinct":  "SELECT count(DISTINCT s), count(DISTINCT i // 2), sum(i) FROM " + rows,
 		"join":      "SELECT count(*), count(a.i), sum(b.i) FROM " + rows + " a FULL JOIN " + rows + " b ON a.s = b.s AND a.i <> b.i",
 		"not in":    "SELECT count(*) FROM " + rows + " WHERE s NOT IN (SELECT s FROM " + rows + " WHERE i % 3 > 0)",
-		"sort":      "SELECT min(i), max(i), sum(i) FROM (SELECT i FROM " + rows + " ORDER BY s DESC, i LIMIT 10 OFFSET 400000)",
+		"sort":      "SELECT min(i), max(i), sum(i) FROM (SELECT i FROM " + rows + " ORDER BY s DESC, i LIMIT 10 OFFSET " + fmt.Sprint(n*2/3) + ")",
 		"window":    "SELECT sum(r * i), sum(m) FROM (SELECT i, rank() OVER w r, sum(i) OVER w m FROM " + rows + " WINDOW w AS (PARTITION BY i % 100 ORDER BY s))",
 		"numbering": "SELECT sum(r * i) FROM (SELECT i, row_number() OVER (ORDER BY s, i) r FROM " + rows + ")",
 		"shared":    "WITH r AS (FROM " + rows + " WHERE i <> 5) SELECT (SELECT max(s) FROM r), (SELECT sum(i) FROM r)",

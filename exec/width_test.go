@@ -32,6 +32,9 @@ func heapGrowth(work func()) (most int64) {
 
 // A batch of these rows is small while they share their values, and hundreds of MiB once each has a copy.
 func TestRowsThatShareLongValuesAreCopiedAFewAtATime(t *testing.T) {
+	if testing.Short() {
+		t.Skip("it copies a gigabyte")
+	}
 	const rows = "(SELECT repeat('x', 150000 + i::INTEGER) s FROM range(2) t(i)), range(1000) u(j)"
 	for query, want := range map[string]string{
 		"SELECT sum(strlen(s) + j) n FROM (SELECT s, j FROM " + rows + " ORDER BY j, strlen(s) OFFSET 1)": "{'n': 300850000}",

@@ -13,6 +13,7 @@ import (
 func settle() { time.Sleep(100 * time.Millisecond) }
 
 func TestSurprisesAfterFiveMillionRows(t *testing.T) {
+	needsLargeFiles(t)
 	const before, after = 5_000_000, 100_000 // so many follow that the sample of the tail misses the surprise
 	row := "17,abc,,x\n"
 	l := newLake(t, "cache=off", files{
@@ -24,6 +25,7 @@ func TestSurprisesAfterFiveMillionRows(t *testing.T) {
 }
 
 func TestNothingHidesAMisfit(t *testing.T) {
+	needsLargeFiles(t)
 	filler := strings.Repeat("x", 400)
 	row := "1,2026-04-29,," + filler + "\n"
 	cold := newLake(t, "cache=off", files{
@@ -52,6 +54,7 @@ func TestNothingHidesAMisfit(t *testing.T) {
 }
 
 func TestKeysOutsideTheSample(t *testing.T) {
+	needsLargeFiles(t)
 	row := `{"id":1,"http":{"status":200,"path":"/"},"v":1,"rare":null,"pad":"` + strings.Repeat("x", 400) + `"}` + "\n"
 	odd := `{"id":2,"http":{"status":500,"retry":true},"v":"one","late":7,"rare":[4,5]}` + "\n"
 	l := newLake(t, "", files{

@@ -50,7 +50,7 @@ func TestCompressionIsFoundByMagicNumber(t *testing.T) {
 		l.want("SELECT * FROM 'unnamed'", "1|a;2|b")
 		l.want("SELECT * FROM plain", "BZh9")
 		for cut := 12; cut < len(both); cut++ {
-			if cut != len(member[0]) {
+			if cut != len(member[0]) && (cut%8 == 0 || !testing.Short()) {
 				name := fmt.Sprintf("%s-%d-of-%d.csv", codec, cut, len(both))
 				newLake(t, "", files{name: both[:cut]}).wantError("SELECT * FROM '"+name+"'", sqlerr.BadData, name, "cut short")
 			}
@@ -58,7 +58,15 @@ func TestCompressionIsFoundByMagicNumber(t *testing.T) {
 	}
 }
 
+// needsLargeFiles skips under -short a test that smaller files would make pointless.
+func needsLargeFiles(t *testing.T) {
+	if testing.Short() {
+		t.Skip("it reads tens of megabytes")
+	}
+}
+
 func TestInputThatWouldExhaustMemory(t *testing.T) {
+	needsLargeFiles(t)
 	const rows = 16 << 20
 	inflating := compress(t, "zstd", "n,s\n"+strings.Repeat("1,abcde\n", rows))
 	if len(inflating)*1000 > rows*8 {
@@ -95,6 +103,7 @@ func TestInputThatWouldExhaustMemory(t *testing.T) {
 }
 
 func TestMemoryDoesNotGrowWithTheFile(t *testing.T) {
+	needsLargeFiles(t)
 	for name, row := range (files{"a.csv": "1,abcdefghijklmnopqrstuvwxyz\n", "a.json": `{"n":1,"s":["abcdefghijklm"]}` + "\n"}) {
 		var peaks []int64
 		for _, rows := range []int{150_000, 1_500_000} {
