@@ -33,7 +33,7 @@ func TestPackageOrder(t *testing.T) {
 	}
 	root := os.DirFS("..")
 	err = fs.WalkDir(root, ".", func(name string, entry fs.DirEntry, err error) error {
-		if err == nil && entry.IsDir() && (name == "bench" || strings.HasSuffix(name, "test") || name != "." && name[0] == '.') {
+		if err == nil && entry.IsDir() && (name == "bench" || name == "scripts" || strings.HasSuffix(name, "test") || name != "." && name[0] == '.') {
 			return fs.SkipDir
 		} else if err != nil || !strings.HasSuffix(name, ".go") || strings.HasSuffix(name, "_test.go") {
 			return err
