@@ -10,9 +10,12 @@ import (
 	"time"
 
 	"github.com/lakesql/lakesql/engine/internal/cluster"
+	"github.com/lakesql/lakesql/engine/internal/segments"
+	"github.com/lakesql/lakesql/internal/catalog"
 	"github.com/lakesql/lakesql/internal/plan"
 	"github.com/lakesql/lakesql/sources"
 	"github.com/lakesql/lakesql/sqlerr"
+	"github.com/lakesql/lakesql/table/files"
 )
 
 const (
@@ -58,7 +61,7 @@ func (e *Engine) openCluster(memoryIsGiven bool) (err error) {
 		}
 		if err != nil {
 			return err
-		} else if !e.sharedStorage.Writable() || holdsSecret(folder) {
+		} else if !e.sharedStorage.Writable() || catalog.HoldsSecret(folder) {
 			return badOption("spark_storage", errors.New("a shared folder or an S3 URL, without credentials"))
 		}
 	}
@@ -73,10 +76,22 @@ func (st *statement) distributed(ctx context.Context, p *plan.Plan) *plan.Plan {
 	if st.engine.cluster == nil {
 		return p
 	}
-	return (&cluster.Statement{
+	return st.onCluster(ctx).Distribute(p)
+}
+
+// distributedWrite is distributed for a plan whose rows w is to write in a lake. It reports whether the workers write them.
+func (st *statement) distributedWrite(p *plan.Plan, w *segments.Writer, lake *files.Lake) (*plan.Plan, bool) {
+	if st.engine.cluster == nil {
+		return p, false
+	}
+	return st.onCluster(st.ctx).DistributeWrite(p, w, lake.Portable())
+}
+
+func (st *statement) onCluster(ctx context.Context) *cluster.Statement {
+	return &cluster.Statement{
 		Cluster: st.engine.cluster, Context: ctx, Env: st.execEnv(), MemoryCap: st.user.Caps.Memory,
 		Now: func() time.Time { return st.now }, Store: st.engine.sharedStorage,
-	}).Distribute(p)
+	}
 }
 
 // Work is the command lakesql worker. It runs the tasks that a cluster feeds it, and after an error returns a line for the client.

@@ -5,26 +5,28 @@ import (
 
 	"github.com/lakesql/lakesql/engine/internal/segments"
 	"github.com/lakesql/lakesql/internal/ast"
+	"github.com/lakesql/lakesql/internal/catalog"
 	"github.com/lakesql/lakesql/sources"
 	"github.com/lakesql/lakesql/sqlerr"
+	"github.com/lakesql/lakesql/table/files"
 	"github.com/lakesql/lakesql/vector"
 )
 
-func (st *statement) destinationOf(n *ast.Copy) (*segments.Destination, error) {
+func (st *statement) destinationOf(n *ast.Copy) (*segments.Destination, *files.Lake, error) {
 	if !st.user.IsAdmin() {
-		return nil, sqlerr.New(sqlerr.Denied, "only an admin may name a path or a URL")
+		return nil, nil, sqlerr.New(sqlerr.Denied, "only an admin may name a path or a URL")
 	}
 	options, err := st.writeOptions(n.Options, segments.CopyOptions)
 	if err != nil {
-		return nil, err
+		return nil, nil, err
 	}
 	path, err := st.constant(ast.Option{Value: n.Path})
 	if err != nil {
-		return nil, err
+		return nil, nil, err
 	} else if path.Type.Kind != vector.Varchar || path.Str == "" || path.Str == "-" {
-		return nil, sqlerr.New(sqlerr.Invalid, "COPY needs the path of a file or a folder").At(n.Path.Offset())
-	} else if holdsSecret(path.Str) {
-		return nil, sqlerr.New(sqlerr.Invalid, "a URL to write to cannot have credentials or a query").At(n.Path.Offset())
+		return nil, nil, sqlerr.New(sqlerr.Invalid, "COPY needs the path of a file or a folder").At(n.Path.Offset())
+	} else if catalog.HoldsSecret(path.Str) {
+		return nil, nil, sqlerr.New(sqlerr.Invalid, "a URL to write to cannot have credentials or a query").At(n.Path.Offset())
 	}
 	root, fence := st.engine.connections.base.Location, segments.Fence{State: st.engine.stateRoot}
 	if st.isConfined() {
@@ -32,21 +34,22 @@ func (st *statement) destinationOf(n *ast.Copy) (*segments.Destination, error) {
 	}
 	uri, err := sources.Locate(root, path.Str)
 	if err != nil {
-		return nil, err
+		return nil, nil, err
 	}
 	lake, err := st.lakeFor([]string{path.Str})
 	if err != nil {
-		return nil, err
+		return nil, nil, err
 	}
 	store, err := lake.StoreOf(uri)
 	if err != nil {
-		return nil, err
+		return nil, nil, err
 	}
-	return segments.NewDestination(st.ctx, &st.meter, store, uri, strings.HasSuffix(path.Str, "/"), options, fence)
+	destination, err := segments.NewDestination(st.ctx, &st.meter, store, uri, strings.HasSuffix(path.Str, "/"), options, fence)
+	return destination, lake, err
 }
 
 func (st *statement) copyTo(n *ast.Copy) (*Result, error) {
-	destination, err := st.destinationOf(n)
+	destination, lake, err := st.destinationOf(n)
 	if err != nil {
 		return nil, err
 	}
@@ -70,7 +73,7 @@ func (st *statement) copyTo(n *ast.Copy) (*Result, error) {
 			return err
 		}
 		job.Order = segments.Arrange(d, written, keys)
-		if w, err = st.writeFiles(d, job, nil); err != nil && w != nil {
+		if w, err = st.writeFiles(d, job, lake); err != nil && w != nil {
 			destination.Undo(w.Files)
 		}
 		return err

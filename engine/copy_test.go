@@ -200,7 +200,7 @@ func TestUnfinishedCopyIsUnseenAndRemoved(t *testing.T) {
 			cancel()
 		}
 	}), "COPY (FROM range(100000000000)) TO 'a/b/' (MAX_ROWS_PER_FILE 200000)")
-	if !sqlerr.Is(err, sqlerr.Canceled) || !strings.Contains(seen, "/.data_0.parquet.") || strings.Contains(seen, "/data_") {
+	if !sqlerr.Is(err, sqlerr.Canceled) || !strings.Contains(seen, "/.data_") || strings.Contains(seen, "/data_") {
 		t.Errorf("it ended with %v, and meanwhile the folder had %s", err, seen)
 	}
 	lake.expectTree(t, "")

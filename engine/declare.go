@@ -2,7 +2,6 @@ package engine
 
 import (
 	"context"
-	"regexp"
 	"slices"
 	"strings"
 
@@ -10,7 +9,6 @@ import (
 	"github.com/lakesql/lakesql/internal/catalog"
 	"github.com/lakesql/lakesql/internal/state"
 	"github.com/lakesql/lakesql/internal/suggest"
-	"github.com/lakesql/lakesql/sources"
 	"github.com/lakesql/lakesql/sqlerr"
 	"github.com/lakesql/lakesql/vector"
 )
@@ -117,24 +115,16 @@ func (st *statement) createKept(n *ast.CreateTable, o *catalog.Object) (_ int64,
 
 var errSecret = sqlerr.New(sqlerr.Invalid, "a URL with credentials or a query may hold a secret, so it cannot be declared")
 
-// loginName matches the user in the URL of a database, which unlike a web URL's is never a token.
-var loginName = regexp.MustCompile(`^(?i)(postgres|postgresql|mysql|mariadb)://[^:/@?]*@`)
-
-func holdsSecret(path string) bool {
-	path = loginName.ReplaceAllString(path, "$1://")
-	return strings.Contains(path, "://") && sources.Redact(path) != path
-}
-
 // keepsSecret fails if one of the tables was named by a URL that must not be stored.
 func (t *tables) keepsSecret() error {
-	if slices.ContainsFunc(t.listed, func(l *listedTable) bool { return slices.ContainsFunc(l.ref.Paths, holdsSecret) }) {
+	if slices.ContainsFunc(t.listed, func(l *listedTable) bool { return slices.ContainsFunc(l.ref.Paths, catalog.HoldsSecret) }) {
 		return errSecret
 	}
 	return nil
 }
 
 func (st *statement) checkTable(n *ast.CreateTable, name string) error {
-	if holdsSecret(n.Location.Path) {
+	if catalog.HoldsSecret(n.Location.Path) {
 		return errSecret
 	} else if n.Keys != nil || slices.ContainsFunc(n.Columns, func(c ast.ColumnDef) bool { return c.NotNull || c.Default != nil }) {
 		return sqlerr.New(sqlerr.Unsupported, "a table over files can have no NOT NULL, DEFAULT or key, since nothing would enforce it")
@@ -153,7 +143,7 @@ func (st *statement) checkConnection(n *ast.CreateConnection, o *catalog.Object)
 	switch {
 	case st.isConfined():
 		return sqlerr.New(sqlerr.Denied, "the option confine forbids new connections")
-	case holdsSecret(n.Location.Path):
+	case catalog.HoldsSecret(n.Location.Path):
 		return errSecret
 	case strings.EqualFold(o.Name, database) || strings.EqualFold(o.Name, "main"):
 		return sqlerr.New(sqlerr.Exists, "%q is the name of the DSN's own location", o.Name)

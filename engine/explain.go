@@ -2,6 +2,7 @@ package engine
 
 import (
 	"context"
+	"errors"
 	"fmt"
 	"slices"
 	"strings"
@@ -15,6 +16,9 @@ import (
 )
 
 func (st *statement) explain(n *ast.Explain) (*Result, error) {
+	if n.Write != nil {
+		return st.planWrite(n.Write)
+	}
 	var lines []string
 	err := st.attempt(func(t *tables) error {
 		d, err := t.draft(n.Query, nil)
@@ -35,13 +39,41 @@ func (st *statement) explain(n *ast.Explain) (*Result, error) {
 				rounded(st.openingTime), rounded(planned-st.listingTime-st.openingTime), rounded(time.Duration(st.queued.Load()))), st.totals()}
 		}
 		if st.withheld.Load() {
-			lines = append(outline(p), "The details are withheld, since the query reads data that this user may not see in full")
+			lines = append(outline(p), withheldNote)
 			return nil
 		}
 		lines = append(append(p.Describe(func(node plan.Node) string { return measured(n.Analyze, profiles[node]) }), t.viewNotes()...), lines...)
 		return nil
 	})
 	return textResult("plan", lines...), err
+}
+
+const withheldNote = "The details are withheld, since the query reads data that this user may not see in full"
+
+var errExplained = sqlerr.New(sqlerr.Canceled, "the statement was only to be explained")
+
+// planWrite takes a write through all its checks, as far as the plan of its rows. It fails there, and so changes nothing.
+func (st *statement) planWrite(write ast.Statement) (*Result, error) {
+	defer func(own ast.Statement) { st.Statement = own }(st.Statement)
+	st.Statement, st.explaining = write, true
+	err := st.checkMayWrite()
+	if err == nil {
+		_, err = st.dispatchWrite()
+	}
+	if err == nil {
+		return textResult("plan", "Nothing is written, since the table exists"), nil
+	} else if !errors.Is(revealed(err), errExplained) {
+		return nil, sqlerr.From(err, sqlerr.IO).At(write.Offset())
+	}
+	return textResult("plan", st.explained...), nil
+}
+
+// explainWrite ends a write that is being explained. fate says what would become of the plan's rows.
+func (st *statement) explainWrite(p *plan.Plan, fate string) error {
+	if st.explained = append(p.Describe(nil), fate); st.withheld.Load() {
+		st.explained = append(outline(p), withheldNote)
+	}
+	return errExplained
 }
 
 func rounded(d time.Duration) time.Duration { return max(d, 0).Round(time.Microsecond) }

@@ -69,12 +69,17 @@ func (st *statement) run(ctx context.Context, p *plan.Plan, profiles exec.Profil
 	if err := st.admit(ctx, p); err != nil {
 		return err
 	}
+	return st.runDistributed(ctx, p, st.distributed(ctx, p), profiles, emit, emit)
+}
+
+// runDistributed runs what the cluster has made of a plan, or else the plan itself, whose rows then go to emitHere.
+func (st *statement) runDistributed(ctx context.Context, p, distributed *plan.Plan, profiles exec.Profiles, emit, emitHere func(context.Context, *vector.Batch) error) error {
 	env := st.execEnv()
 	env.Profiles = profiles
-	distributed, emitted := st.distributed(ctx, p), false
 	if distributed == p {
-		return exec.Run(ctx, p, env, emit)
+		return exec.Run(ctx, p, env, emitHere)
 	}
+	emitted := false
 	err := exec.Run(ctx, distributed, env, func(ctx context.Context, b *vector.Batch) error {
 		emitted = true
 		return emit(ctx, b)
@@ -82,7 +87,7 @@ func (st *statement) run(ctx context.Context, p *plan.Plan, profiles exec.Profil
 	if errors.Is(err, cluster.ErrFeedTooLarge) && !emitted {
 		st.meter.Restart()
 		st.notes.Warn(cluster.ErrFeedTooLarge.Message + ", so the statement ran here")
-		return exec.Run(ctx, p, env, emit)
+		return exec.Run(ctx, p, env, emitHere)
 	}
 	return err
 }
@@ -103,6 +108,9 @@ func (t *tables) collectFor(q *ast.Query, targets []planner.Target) (*Result, er
 	}
 	if err := t.reuseWork(d); err != nil {
 		return nil, err
+	}
+	if t.explaining {
+		return nil, t.explainWrite(t.distributed(t.ctx, d.Finish()), "The rows are kept in memory")
 	}
 	result := &Result{Columns: fieldsOf(d.Plan)}
 	var bytes int64

@@ -33,7 +33,7 @@ func registerOf(table *ast.CreateTable) *files.Register {
 func (st *statement) addFile(n *ast.AddFile) (int64, error) {
 	if !st.user.IsAdmin() {
 		return 0, sqlerr.New(sqlerr.Denied, "only an admin may name a path or a URL")
-	} else if holdsSecret(n.Path) {
+	} else if catalog.HoldsSecret(n.Path) {
 		return 0, errSecret
 	}
 	o, err := st.find(n.Named)

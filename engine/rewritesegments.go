@@ -49,7 +49,7 @@ func (s *staged) draftOver(part *state.Table, rows ast.Select, order []ast.Order
 // The segments have one split. They keep it, their bloom filters, and as much of an order as they share.
 func (s *staged) rewrite(part *state.Table, where ast.Expr, options segments.Options) (*segments.Writer, []state.RowFile, error) {
 	shared := part.Segments[0].Order
-	options.Bloom = slices.Clone(options.Bloom)
+	options.Bloom, options.FewestFiles = slices.Clone(options.Bloom), true
 	for _, segment := range part.Segments {
 		for len(shared) > len(segment.Order) || !slices.Equal(shared, segment.Order[:len(shared)]) {
 			shared = shared[:len(shared)-1]

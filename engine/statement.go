@@ -52,6 +52,9 @@ type statement struct {
 
 	// refreshing says that the statement computes what views or indexes store, so it reads none of them by name.
 	refreshing bool
+	// explaining says that a write stops at its plan, which is then in explained.
+	explaining bool
+	explained  []string
 	// brief says that a few files, and a sample of each, will do to find a table's columns.
 	brief          bool
 	shown          table.Table

@@ -321,7 +321,7 @@ func (t *tables) useViews(draft *planner.Draft) error {
 
 // reuseWork makes the draft read from views and cached states, and has the views that were behind refreshed.
 func (t *tables) reuseWork(draft *planner.Draft) error {
-	if err := t.useViews(draft); err != nil {
+	if err := t.useViews(draft); err != nil || t.explaining {
 		return err
 	}
 	t.viewsUsed = nil

@@ -53,7 +53,12 @@ func (s *staged) write(d *planner.Draft, columns []ast.ColumnDef, options segmen
 	}
 	job := segments.StoredJob(s.engine.catalog.Store, options, fields)
 	job.Order = segments.Arrange(d, positions[:len(columns)], positions[len(columns):])
-	w, err := s.writeFiles(d, job, func(b *vector.Batch) error { return catalog.CheckNotNull(columns, b) })
+	for i, c := range columns {
+		if c.NotNull {
+			job.NotNull = append(job.NotNull, i)
+		}
+	}
+	w, err := s.writeFiles(d, job, s.engine.lake)
 	if err == nil {
 		s.writers = append(s.writers, w)
 	}

@@ -28,7 +28,9 @@ type usage struct {
 }
 
 func usageOf(s ast.Statement) *usage {
-	if explain, ok := s.(*ast.Explain); ok {
+	if explain, ok := s.(*ast.Explain); ok && explain.Write != nil {
+		s = explain.Write
+	} else if ok {
 		s = explain.Query
 	}
 	q, isQuery := s.(*ast.Query)

@@ -5,19 +5,24 @@ import (
 	"github.com/lakesql/lakesql/sqlerr"
 )
 
-func (st *statement) write() (*Result, error) {
-	var err error
-	var result *Result
+func (st *statement) checkMayWrite() error {
 	_, isPrincipal := st.Statement.(*ast.Principal)
 	_, isCopy := st.Statement.(*ast.Copy)
 	switch {
 	case st.engine.options.readOnly && !st.session.trusted:
-		err = sqlerr.New(sqlerr.ReadOnly, "the option read_only forbids this statement")
+		return sqlerr.New(sqlerr.ReadOnly, "the option read_only forbids this statement")
 	case st.session.inTransaction:
-		err = sqlerr.New(sqlerr.ReadOnly, "a transaction may only read, since a write could not be rolled back")
+		return sqlerr.New(sqlerr.ReadOnly, "a transaction may only read, since a write could not be rolled back")
 	case st.database != database && !isPrincipal && !isCopy:
-		err = sqlerr.New(sqlerr.Invalid, "declarations belong to the database lake, and their names are looked up there; USE lake first")
-	default:
+		return sqlerr.New(sqlerr.Invalid, "declarations belong to the database lake, and their names are looked up there; USE lake first")
+	}
+	return nil
+}
+
+func (st *statement) write() (*Result, error) {
+	var result *Result
+	err := st.checkMayWrite()
+	if err == nil {
 		result, err = st.dispatchWrite()
 	}
 	if err != nil {

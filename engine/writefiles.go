@@ -3,10 +3,13 @@ package engine
 import (
 	"context"
 
+	"github.com/lakesql/lakesql/engine/internal/cluster"
 	"github.com/lakesql/lakesql/engine/internal/segments"
 	"github.com/lakesql/lakesql/internal/ast"
+	"github.com/lakesql/lakesql/internal/plan"
 	"github.com/lakesql/lakesql/planner"
 	"github.com/lakesql/lakesql/sqlerr"
+	"github.com/lakesql/lakesql/table/files"
 	"github.com/lakesql/lakesql/vector"
 )
 
@@ -30,9 +33,9 @@ func (st *statement) writeOptions(given []ast.WriteOption, known []string) (*seg
 	return options, err
 }
 
-// writeFiles runs an arranged draft into files, and makes them appear. check, if set, may refuse rows.
+// writeFiles runs an arranged draft into files, and makes them appear. lake is the one that the job's store is from.
 // After an error the files are gone, and the writer, if there is one, says which they were.
-func (st *statement) writeFiles(d *planner.Draft, job segments.Job, check func(*vector.Batch) error) (*segments.Writer, error) {
+func (st *statement) writeFiles(d *planner.Draft, job segments.Job, lake *files.Lake) (*segments.Writer, error) {
 	w, err := segments.NewWriter(st.ctx, st.execEnv(), job)
 	if err != nil {
 		return nil, err
@@ -43,14 +46,7 @@ func (st *statement) writeFiles(d *planner.Draft, job segments.Job, check func(*
 			w.Abort()
 		}
 	}()
-	err = st.run(st.ctx, d.Finish(), nil, func(ctx context.Context, b *vector.Batch) error {
-		if check != nil {
-			if err := check(b); err != nil {
-				return err
-			}
-		}
-		return w.Write(ctx, b)
-	})
+	err = st.fill(w, d.Finish(), lake)
 	if err == nil {
 		err = w.Commit()
 	}
@@ -58,13 +54,33 @@ func (st *statement) writeFiles(d *planner.Draft, job segments.Job, check func(*
 	return w, err
 }
 
+// fill gives a writer the rows of a plan, or the files that the cluster's workers make of them.
+func (st *statement) fill(w *segments.Writer, p *plan.Plan, lake *files.Lake) error {
+	if err := st.admit(st.ctx, p); err != nil {
+		return err
+	}
+	distributed, workersWrite := st.distributedWrite(p, w, lake)
+	switch {
+	case st.explaining && workersWrite:
+		return st.explainWrite(distributed, "The files are committed here")
+	case st.explaining:
+		return st.explainWrite(distributed, "The files are written and committed here")
+	case !workersWrite:
+		return st.runDistributed(st.ctx, p, distributed, nil, w.Write, w.Write)
+	}
+	if err := w.Stage(); err != nil {
+		return err
+	}
+	return st.runDistributed(st.ctx, p, distributed, nil, func(_ context.Context, b *vector.Batch) error { return cluster.Adopt(w, b) }, w.Write)
+}
+
 // filesResult counts the rows of some files, and lists the files if that is wanted.
-func filesResult(listed bool, files []*segments.File) *Result {
+func filesResult(listed bool, written []*segments.File) *Result {
 	l := &listing{}
 	if listed {
 		l = newListing("file rows# bytes#")
 	}
-	for _, f := range files {
+	for _, f := range written {
 		if l.RowsAffected += f.Rows; listed {
 			l.add(f.URI, f.Rows, f.Bytes)
 		}

@@ -156,6 +156,8 @@ func (o *Output) Abort(ctx context.Context) error {
 // localUpload is a hidden file beside the one that it will become.
 type localUpload struct {
 	UploadRequest
+	hidden string
+	// file is nil if the hidden one was complete already.
 	file      *os.File
 	published bool
 }
@@ -163,10 +165,7 @@ type localUpload struct {
 // Upload names the hidden file with a dot, the start of the object's name, and a random ending.
 func (local) Upload(_ context.Context, request UploadRequest) (Upload, error) {
 	const keptOfName = 100
-	folder, name, mode := filepath.Dir(request.URI), []rune(filepath.Base(request.URI)), fs.FileMode(0o777)
-	if request.Private {
-		mode = 0o700
-	}
+	folder, name, mode := filepath.Dir(request.URI), []rune(filepath.Base(request.URI)), request.folderMode()
 	for len(string(name)) > keptOfName {
 		name = name[:len(name)-1]
 	}
@@ -177,7 +176,7 @@ func (local) Upload(_ context.Context, request UploadRequest) (Upload, error) {
 	if err != nil {
 		return nil, fileError(err)
 	}
-	return &localUpload{UploadRequest: request, file: file}, nil
+	return &localUpload{UploadRequest: request, hidden: file.Name(), file: file}, nil
 }
 
 func (u *localUpload) Part(_ context.Context, _ int, data []byte, last bool) error {
@@ -193,11 +192,11 @@ func (u *localUpload) Part(_ context.Context, _ int, data []byte, last bool) err
 
 func (u *localUpload) Commit(context.Context) (err error) {
 	if u.Replace {
-		err = os.Rename(u.file.Name(), u.URI)
-	} else if err = os.Link(u.file.Name(), u.URI); err == nil {
-		_ = os.Remove(u.file.Name()) // nobody reads a hidden file
+		err = os.Rename(u.hidden, u.URI)
+	} else if err = os.Link(u.hidden, u.URI); err == nil {
+		_ = os.Remove(u.hidden) // nobody reads a hidden file
 	} else if _, missing := os.Lstat(u.URI); errors.Is(missing, fs.ErrNotExist) { // the file system has no links
-		err = os.Rename(u.file.Name(), u.URI)
+		err = os.Rename(u.hidden, u.URI)
 	} else if missing == nil {
 		return sqlerr.New(sqlerr.Exists, "the file exists already")
 	}
@@ -215,5 +214,5 @@ func (u *localUpload) Abort(ctx context.Context) error {
 	if u.published && !u.Replace {
 		return local{}.Remove(ctx, u.URI)
 	}
-	return local{}.Remove(ctx, u.file.Name())
+	return local{}.Remove(ctx, u.hidden)
 }

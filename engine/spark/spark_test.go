@@ -7,10 +7,12 @@ import (
 	"net/url"
 	"os"
 	"os/exec"
+	"os/signal"
 	"path/filepath"
 	"regexp"
 	"strconv"
 	"strings"
+	"syscall"
 	"testing"
 	"time"
 
@@ -23,10 +25,17 @@ import (
 // The test binary is the worker too, so that both sides are one build.
 func TestMain(m *testing.M) {
 	if len(os.Args) == 2 && os.Args[1] == "worker" {
-		if failure := engine.Work(context.Background(), os.Stdin, os.Stdout, ""); failure != "" {
+		ctx, stop := signal.NotifyContext(context.Background(), syscall.SIGTERM)
+		failure := engine.Work(ctx, os.Stdin, os.Stdout, "")
+		if stop(); failure != "" {
 			fmt.Fprintln(os.Stderr, failure)
 			time.Sleep(200 * time.Millisecond)
 			os.Exit(1)
+		}
+		return
+	} else if len(os.Args) == 4 && os.Args[1] == "client" {
+		if err := runClient(os.Args[2], os.Args[3]); err != nil {
+			fmt.Println(err)
 		}
 		return
 	}
@@ -160,7 +169,7 @@ func TestWrongWorkerSaysWhatToDo(t *testing.T) {
 func processesOf(t *testing.T, worker string) (ids, parents []int) {
 	listing, err := exec.Command("ps", "-eww", "-o", "pid=,ppid=,args=").Output()
 	if err != nil {
-		t.Fatal(err)
+		t.Error(err)
 	}
 	for line := range strings.Lines(string(listing)) {
 		if fields := strings.Fields(line); strings.HasSuffix(line, worker+" worker\n") {
@@ -170,27 +179,6 @@ func processesOf(t *testing.T, worker string) (ids, parents []int) {
 		}
 	}
 	return ids, parents
-}
-
-func TestCancellingEndsTheWorkers(t *testing.T) {
-	options, worker := onSpark(t)
-	db := open(t, newLake(t, 200_000)+"?"+options)
-	ctx, cancel := context.WithCancel(t.Context())
-	defer cancel()
-	failed := make(chan error)
-	go func() {
-		_, err := db.ExecContext(ctx, "SELECT sum(levenshtein(repeat(s, 100), repeat(reverse(s), 100))) FROM a") // an hour's work
-		failed <- err
-	}()
-	eventually(t, "both workers run", func() bool { ids, _ := processesOf(t, worker); return len(ids) == 2 })
-	time.Sleep(time.Second) // so that they have read their orders
-	cancel()
-	if err := <-failed; !sqlerr.Is(err, sqlerr.Canceled) {
-		t.Errorf("got %v", err)
-	}
-	start := time.Now()
-	eventually(t, "no worker runs", func() bool { ids, _ := processesOf(t, worker); return len(ids) == 0 })
-	t.Log("the workers ended after", time.Since(start))
 }
 
 // The executor is killed once it has shuffle files that a later stage needs. Its Spark worker then starts another.

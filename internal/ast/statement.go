@@ -26,7 +26,9 @@ type Statement interface{ Offset() int }
 type Explain struct {
 	Pos
 	Analyze bool
-	Query   *Query
+	// Query is nil if Write is set, which is a *Copy, an *Insert or a *CreateTable with As.
+	Query *Query
+	Write Statement
 }
 
 // Describe is DESCRIBE or SHOW COLUMNS FROM. A table stands as SELECT * FROM it.

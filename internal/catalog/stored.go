@@ -70,10 +70,20 @@ func Store(entry *state.Entry, t *state.Table) {
 // CheckNotNull fails if a column that is declared NOT NULL has a NULL.
 func CheckNotNull(columns []ast.ColumnDef, b *vector.Batch) error {
 	for i, c := range columns {
-		for row := 0; c.NotNull && b.Columns[i].MayHaveNulls() && row < b.Len; row++ {
-			if b.Columns[i].IsNull(row) {
-				return sqlerr.New(sqlerr.Constraint, "the column %q cannot be NULL", c.Name)
-			}
+		if !c.NotNull {
+			continue
+		} else if err := CheckColumnNotNull(c.Name, b.Columns[i], b.Len); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+// CheckColumnNotNull fails if one of a column's rows is NULL.
+func CheckColumnNotNull(name string, v *vector.Vector, rows int) error {
+	for row := 0; v.MayHaveNulls() && row < rows; row++ {
+		if v.IsNull(row) {
+			return sqlerr.New(sqlerr.Constraint, "the column %q cannot be NULL", name)
 		}
 	}
 	return nil

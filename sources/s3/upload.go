@@ -29,13 +29,21 @@ type upload struct {
 	commits            int
 }
 
-func (s *source) Upload(ctx context.Context, request sources.UploadRequest) (_ sources.Upload, err error) {
+func (s *source) Upload(ctx context.Context, request sources.UploadRequest) (sources.Upload, error) {
+	u, err := s.startUpload(ctx, request, types.ChecksumAlgorithmCrc32)
+	if err != nil {
+		return nil, err
+	}
+	return u, nil
+}
+
+func (s *source) startUpload(ctx context.Context, request sources.UploadRequest, checksum types.ChecksumAlgorithm) (_ *upload, err error) {
 	u := &upload{source: s, token: rand.Text(), replace: request.Replace}
 	if u.bucket, u.key, err = splitURI(request.URI); err != nil {
 		return nil, err
 	}
 	created, err := call(ctx, &s.connection, u.bucket, (*s3.Client).CreateMultipartUpload, &s3.CreateMultipartUploadInput{
-		Bucket: &u.bucket, Key: &u.key, RequestPayer: s.options.payer, ChecksumAlgorithm: types.ChecksumAlgorithmCrc32, Metadata: map[string]string{tokenKey: u.token},
+		Bucket: &u.bucket, Key: &u.key, RequestPayer: s.options.payer, ChecksumAlgorithm: checksum, Metadata: map[string]string{tokenKey: u.token},
 	})
 	if err != nil {
 		return nil, err

@@ -42,6 +42,7 @@ type Listing struct {
 	// These are set if a log gives the files.
 	snapshot *logged.Snapshot
 	log      *logAccess
+	pin      logPin
 	mappings []formats.Mapping
 
 	// provided is set if the table is not made of files.

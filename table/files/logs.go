@@ -29,6 +29,36 @@ const (
 
 func (k logKind) Error() string { return "the folder is a table of the format " + string(k) }
 
+// logPin leads to one snapshot, whatever is committed later.
+type logPin struct {
+	Kind   logKind
+	Folder string
+	// Delta is a version's number. Iceberg is a metadata file, in which the table's options always choose the same snapshot.
+	Delta   string
+	Iceberg sources.Object
+}
+
+// listPinned is List for a table whose snapshot another process has chosen.
+func (l *Lake) listPinned(ctx context.Context, env formats.Env, ref Ref, pin logPin) (*Listing, error) {
+	listing, err := l.newListing(ref)
+	if err != nil {
+		return nil, err
+	}
+	store, err := l.sources.For(pin.Folder)
+	if err == nil && pin.Kind == icebergLog {
+		pin.Iceberg, err = store.Adopt(ctx, env.Meter, pin.Iceberg)
+	}
+	if err != nil {
+		return nil, err
+	}
+	s := lister{Listing: listing, env: env}
+	s.types.options, s.pin = &s.options, pin
+	if err := s.addLogged(ctx, s.browser(store), pin.Kind, pin.Folder, pin.Iceberg); err != nil {
+		return nil, err
+	}
+	return listing, s.finish(ctx)
+}
+
 // logIn returns the kind of log among a folder's entries, or "".
 func (b browser) logIn(ctx context.Context, folder string, entries []sources.Entry) (logKind, error) {
 	has := func(name string) bool {
@@ -140,17 +170,22 @@ func (s *lister) addLogged(ctx context.Context, b browser, kind logKind, folder 
 	}
 	r := s.log.reader(ctx, s.env)
 	wanted, err := o.wantedVersion(s.zone)
+	if s.pin.Delta != "" {
+		wanted = logged.Wanted{Version: s.pin.Delta}
+	}
 	if err == nil && kind == icebergLog && metadata.URI == "" {
 		metadata, err = iceberg.Newest(r)
 	}
 	if err == nil && kind == icebergLog {
 		s.snapshot, err = iceberg.Read(r, metadata, wanted)
 	} else if err == nil {
-		s.snapshot, err = delta.Read(r, wanted)
+		s.snapshot, wanted, err = delta.Read(r, wanted)
+		s.pin.Delta = wanted.Version
 	}
 	if err != nil {
 		return err
 	}
+	s.pin.Kind, s.pin.Folder, s.pin.Iceberg = kind, folder, metadata
 	return s.addSnapshot(ctx, r)
 }
 

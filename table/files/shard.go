@@ -10,14 +10,16 @@ import (
 	"github.com/lakesql/lakesql/sources"
 	"github.com/lakesql/lakesql/sqlerr"
 	"github.com/lakesql/lakesql/table"
+	"github.com/lakesql/lakesql/table/internal/logged"
 	"github.com/lakesql/lakesql/vector"
 )
 
 // Shard is plain data from which another process opens some of a table's files, at the same versions and with the same columns.
 // It is for the engine, and not meant for other callers.
 type Shard struct {
-	// Ref is as it was listed. A table that has a log is listed again, and must then have the same Version.
+	// Ref is as it was listed. If the table has a log, that is read again as far as Pin, and must then give the same Version.
 	Ref        Ref
+	Pin        logPin
 	Version    string
 	Inference  formats.Inference
 	Files      []shardFile
@@ -40,7 +42,8 @@ type shardPartition struct {
 type Sharder struct {
 	table *fileTable
 	// examples are the files that give the table its columns and conventions. Every shard has them.
-	examples []int
+	examples   []int
+	snapshotID string
 }
 
 // NewSharder returns nil unless t is made of files that another process can find without being told a secret.
@@ -50,6 +53,9 @@ func NewSharder(t table.Table) *Sharder {
 		return nil
 	}
 	s, covered := &Sharder{table: files}, map[string]bool{}
+	if files.snapshot != nil {
+		s.snapshotID = files.listing.snapshotID()
+	}
 	mounts := slices.Collect(maps.Keys(files.listing.lake.providers.config.Mounts))
 	for i := range files.members {
 		m := &files.members[i]
@@ -73,9 +79,11 @@ func NewSharder(t table.Table) *Sharder {
 }
 
 // Lake returns the location and the options with which the table was found.
-func (s *Sharder) Lake() Config {
-	lake := s.table.listing.lake
-	return Config{Location: lake.root, SourceOptions: lake.providers.config.Options, AllowScripts: lake.allowScripts}
+func (s *Sharder) Lake() Config { return s.table.listing.lake.Portable() }
+
+// Portable returns what another process can use of the lake's configuration. It is for the engine, and not meant for other callers.
+func (l *Lake) Portable() Config {
+	return Config{Location: l.root, SourceOptions: l.providers.config.Options, AllowScripts: l.allowScripts}
 }
 
 // Shard returns one that has the given objects, and a function that gives their positions in it.
@@ -83,7 +91,7 @@ func (s *Sharder) Shard(objects []int) (*Shard, func(object int) int) {
 	l := s.table.listing
 	shard := &Shard{Ref: l.ref, Columns: s.table.columns, Inference: s.table.inspector.inference}
 	if l.snapshot != nil {
-		shard.Version = l.version
+		shard.Pin, shard.Version = l.pin, s.snapshotID
 		return shard, func(object int) int { return object }
 	}
 	shard.Ref.Paths, shard.Ref.Hints = nil, nil
@@ -99,6 +107,15 @@ func (s *Sharder) Shard(objects []int) (*Shard, func(object int) int) {
 		shard.Partitions = append(shard.Partitions, vector.Field{Name: c.name, Type: c.kind.Type()})
 	}
 	return shard, func(object int) int { at, _ := slices.BinarySearch(chosen, object); return at }
+}
+
+// snapshotID is the same on every machine, unlike a listing's version, which has the device numbers of local files.
+func (l *Listing) snapshotID() string {
+	parts := []string{l.options.id}
+	for i := range l.files {
+		parts = append(parts, l.files[i].URI, l.files[i].logged.Version)
+	}
+	return logged.Digest(parts...)
 }
 
 // Open returns the shard's files as a table.
@@ -117,9 +134,9 @@ func (s *Shard) Open(ctx context.Context, env formats.Env, lake *Lake) (table.Ta
 
 func (s *Shard) list(ctx context.Context, env formats.Env, lake *Lake) (*Listing, error) {
 	if s.Files == nil {
-		l, err := lake.List(ctx, env, s.Ref)
-		if err == nil && (l.version != s.Version || l.version == "") {
-			return nil, sqlerr.New(sqlerr.Changed, "the table has had a commit since the statement began; the option version pins one")
+		l, err := lake.listPinned(ctx, env, s.Ref, s.Pin)
+		if err == nil && l.snapshotID() != s.Version {
+			return nil, sqlerr.New(sqlerr.Changed, "the files of the table's snapshot have changed since the statement began").InFile(s.Pin.Folder)
 		}
 		return l, err
 	}

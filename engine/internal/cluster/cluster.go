@@ -2,7 +2,7 @@
 //
 // A plan is cut into fragments wherever rows must change hands. Every fragment runs as the same number of tasks, each a
 // worker process that reads lines and writes lines. A Scheduler only starts those processes and carries the lines between
-// them, so all reading and computing is the engine's own. A task writes nothing else that counts, and so may be repeated.
+// them, so all reading and computing is the engine's own. A file that a task writes counts only if the client hears of it, so a task may be repeated.
 package cluster
 
 import (

@@ -6,6 +6,7 @@ import (
 	"context"
 	"database/sql"
 	"fmt"
+	"io"
 	"io/fs"
 	"os"
 	"path/filepath"
@@ -28,6 +29,10 @@ type inProcess struct {
 	jobs atomic.Int64
 	// tamper, if set, may change the lines that a stage's tasks are about to get.
 	tamper func([]cluster.Line) []cluster.Line
+	// repeats has every stage run once for nothing, as if its executors were then lost.
+	repeats bool
+	// finished, if set, is called when all of a job's tasks have run, and may fail it.
+	finished func() error
 }
 
 var schedulers = map[string]*inProcess{}
@@ -43,6 +48,9 @@ func (*inProcess) Close() error                       { return nil }
 func (s *inProcess) Run(ctx context.Context, last *cluster.Stage, tasks int, emit func([]byte) error) error {
 	s.jobs.Add(1)
 	out, err := s.stage(ctx, last, tasks)
+	if err == nil && s.finished != nil {
+		err = s.finished()
+	}
 	for line := range strings.Lines(out) {
 		if err == nil {
 			err = emit([]byte(strings.TrimSuffix(line, "\n")))
@@ -77,6 +85,9 @@ func (s *inProcess) stage(ctx context.Context, stage *cluster.Stage, tasks int) 
 				fmt.Fprintf(&in, "%d\t%d\t%d\t%d\t%s\n", task, l.Input, l.Sender, l.Number, l.Data)
 			}
 		}
+	}
+	if s.repeats {
+		engine.Work(ctx, bytes.NewReader(in.Bytes()), io.Discard, "")
 	}
 	failure := engine.Work(ctx, &in, &out, "")
 	return out.String(), cluster.FailureIn(failure)
@@ -236,6 +247,54 @@ func TestCacheViewsAndPoliciesApply(t *testing.T) {
 	restricted, s := distributed(t, dsn+"&user=ann")
 	if got := run(t, restricted, "SELECT count(*), max(k) > 0 FROM a"); got != "120 true\n" || s.jobs.Load() == 0 {
 		t.Errorf("under the policy: %s", got)
+	}
+}
+
+func TestRefreshRunsOnTheCluster(t *testing.T) {
+	lake := newLake(t)
+	dsn := lake + "?state=" + t.TempDir()
+	local := open(t, dsn)
+	run(t, local, `CREATE MATERIALIZED VIEW m WITH (refresh = 'manual') AS SELECT day, count(*) AS n, sum(id) AS total FROM a GROUP BY day;
+		COPY (FROM a WHERE id < 500) TO 'a/' (PARTITION_BY (day), APPEND)`)
+	time.Sleep(60 * time.Millisecond) // until the files have versions
+	db, s := distributed(t, dsn)
+	if _, stats, err := try(db, "REFRESH MATERIALIZED VIEW m"); err != nil || s.jobs.Load() == 0 || stats.RowsScanned != 500 {
+		t.Errorf("the workers must read the new files alone: %d jobs, %+v, %v", s.jobs.Load(), stats, err)
+	}
+	got, stats, err := try(open(t, dsn), "SELECT count(*) FROM a GROUP BY day")
+	if err != nil || stats.View != "m" || stats.RowsScanned > 100 || !slices.Equal(got, slices.Repeat([]string{"24100\n"}, 5)) {
+		t.Errorf("%q, %+v, %v", got, stats, err)
+	}
+}
+
+// Each table gains its last commit between the client's planning and the tasks.
+func TestTasksReadTheClientsSnapshot(t *testing.T) {
+	corpus := os.Getenv("LAKESQL_CORPUS")
+	if corpus == "" {
+		t.Skip("LAKESQL_CORPUS is not set")
+	}
+	for table, commits := range map[string]string{"delta/snapshot-data3/delta": "_delta_log/*.json", "iceberg/data/persistent/is_null_is_not_null": "metadata/*.metadata.json"} {
+		lake := t.TempDir()
+		if err := os.CopyFS(filepath.Join(lake, "t"), os.DirFS(filepath.Join(corpus, table))); err != nil {
+			t.Fatal(err)
+		}
+		all, _ := filepath.Glob(filepath.Join(lake, "t", commits))
+		last, aside := all[len(all)-1], filepath.Join(lake, "aside")
+		newest := run(t, open(t, lake), "FROM t")
+		if err := os.Rename(last, aside); err != nil {
+			t.Fatal(err)
+		}
+		want := run(t, open(t, lake), "FROM t")
+		db, s := distributed(t, lake+"?cache=off")
+		s.tamper = func(lines []cluster.Line) []cluster.Line {
+			if err := os.Rename(aside, last); err != nil {
+				t.Error(err)
+			}
+			return lines
+		}
+		if got := run(t, db, "FROM t"); got != want || want == newest || s.jobs.Load() != 1 {
+			t.Errorf("%s: %d jobs gave\n%swant\n%s", table, s.jobs.Load(), got, want)
+		}
 	}
 }
 

@@ -4,6 +4,7 @@ import (
 	"maps"
 	"strings"
 
+	"github.com/lakesql/lakesql/internal/catalog"
 	"github.com/lakesql/lakesql/sources"
 	"github.com/lakesql/lakesql/sqlerr"
 	"github.com/lakesql/lakesql/table/files"
@@ -43,10 +44,6 @@ type place struct {
 	AllowScripts bool
 }
 
-func holdsSecret(text string) bool {
-	return strings.Contains(text, "://") && sources.Redact(text) != text
-}
-
 // placeOf reports false if the lake cannot be described without a secret.
 func (c *Cluster) placeOf(lake files.Config) (place, bool) {
 	p := place{lake.Location, maps.Clone(lake.SourceOptions), lake.AllowScripts}
@@ -54,11 +51,11 @@ func (c *Cluster) placeOf(lake files.Config) (place, bool) {
 		return !sources.IsOption(name) || c.IsCredential(name) && !strings.HasSuffix(name, "anonymous")
 	})
 	for _, value := range p.Options {
-		if holdsSecret(value) {
+		if catalog.HoldsSecret(value) {
 			return place{}, false
 		}
 	}
-	if holdsSecret(p.Location) {
+	if catalog.HoldsSecret(p.Location) {
 		p.Location = "" // every file's URI is absolute
 	}
 	return p, true

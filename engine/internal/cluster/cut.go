@@ -24,6 +24,9 @@ type fragment struct {
 	route route
 	// isFeed says that the client computes it.
 	isFeed bool
+	// ranging goes with the routes toItself and byRanges, and writing may go with toClient.
+	ranging *ranging
+	writing *writing
 }
 
 // part is a node and where it runs. A spread one runs in every task, each of which gives a share of its rows.
@@ -45,15 +48,19 @@ type cutter struct {
 
 // Distribute returns a finished plan with Remote nodes for what is worth running elsewhere, or else the same plan.
 func (st *Statement) Distribute(p *plan.Plan) *plan.Plan {
-	cut := &plan.Plan{Result: p.Result, Shared: slices.Clone(p.Shared), Scalars: slices.Clone(p.Scalars), Tables: slices.Clone(p.Tables)}
-	c := &cutter{Statement: st, plan: cut, ids: plan.UnusedIDs(p.Results()...), rows: planner.Estimator(p), sources: map[int]source{}}
-	for _, r := range cut.Results() {
+	c := st.newCutter(p)
+	for _, r := range c.plan.Results() {
 		r.Node = c.gathered(c.place(r.Node, st.MinBytes))
 	}
 	if c.jobs == 0 {
 		return p
 	}
-	return cut
+	return c.plan
+}
+
+func (st *Statement) newCutter(p *plan.Plan) *cutter {
+	cut := &plan.Plan{Result: p.Result, Shared: slices.Clone(p.Shared), Scalars: slices.Clone(p.Scalars), Tables: slices.Clone(p.Tables)}
+	return &cutter{Statement: st, plan: cut, ids: plan.UnusedIDs(p.Results()...), rows: planner.Estimator(p), sources: map[int]source{}}
 }
 
 // isRepeatable reports whether a task that runs again computes the same from the node's expressions.
@@ -230,7 +237,10 @@ func (c *cutter) fragmentOf(p part, r route, keys []*plan.Expr) *fragment {
 
 // exchange ends a fragment, and returns the scan by which the next one receives its rows.
 func (c *cutter) exchange(p part, r route, keys []*plan.Expr) plan.Node {
-	f := c.fragmentOf(p, r, keys)
+	return c.scanOf(c.fragmentOf(p, r, keys))
+}
+
+func (c *cutter) scanOf(f *fragment) plan.Node {
 	c.plan.Tables = append(c.plan.Tables, f)
 	scan := &plan.Scan{Table: len(c.plan.Tables) - 1}
 	for i, column := range f.Output[:f.sent] {

@@ -24,9 +24,11 @@ type inbox struct {
 	meter   *meter.Meter
 	tempDir string
 	storage *storage
-	// countsEndings is false for all but the first of the tasks that are sent the same lines.
-	countsEndings bool
-	shuffled      int64
+	// countsBroadcasts is false for all but the first of the tasks that are sent the same lines.
+	countsBroadcasts bool
+	shuffled         int64
+	// surveys is the checksum on which all senders that have one must agree.
+	surveys uint32
 
 	file     *os.File
 	unlinked bool
@@ -69,14 +71,8 @@ func (in *inbox) take(l Line, text []byte) (spec []byte, _ error) {
 	case k == specKind:
 		return message, nil
 	case k == endKind:
-		var e ending
-		if d.ended++; !in.countsEndings {
-			return nil, nil
-		} else if err := decode(message, &e, nil); err != nil {
-			return nil, err
-		}
-		in.shuffled += e.Shuffled
-		return nil, e.addTo(in.meter)
+		d.ended++
+		return nil, in.end(message)
 	case k == referenceKind:
 		err = decode(message, &p.reference, nil)
 	default:
@@ -84,6 +80,21 @@ func (in *inbox) take(l Line, text []byte) (spec []byte, _ error) {
 	}
 	d.pieces = append(d.pieces, p)
 	return nil, err
+}
+
+var errRangesDiffer = sqlerr.New(sqlerr.Changed, "a task that the cluster ran again gave other rows than before")
+
+func (in *inbox) end(message []byte) error {
+	var e ending
+	if err := decode(message, &e, nil); err != nil {
+		return err
+	} else if in.surveys = cmp.Or(in.surveys, e.Surveys); e.Surveys != 0 && e.Surveys != in.surveys {
+		return errRangesDiffer
+	} else if e.Broadcast && !in.countsBroadcasts {
+		return nil
+	}
+	in.shuffled += e.Shuffled
+	return e.addTo(in.meter)
 }
 
 func (in *inbox) store(message []byte) (err error) {

@@ -5,10 +5,12 @@ import (
 	"crypto/rand"
 	"errors"
 	"fmt"
+	"path"
 	"slices"
 	"strings"
 	"time"
 
+	"github.com/lakesql/lakesql/engine/internal/segments"
 	"github.com/lakesql/lakesql/exec"
 	"github.com/lakesql/lakesql/internal/plan"
 	"github.com/lakesql/lakesql/internal/simplify"
@@ -28,11 +30,11 @@ const (
 	// inlineFeedBytes is the same for what the client sends, and maxFeedBytes the limit if there is no storage.
 	inlineFeedBytes = 1 << 20
 	maxFeedBytes    = 32 << 20
-	cleanUpTime     = 30 * time.Second
 )
 
 // The inputs on which a task gets its orders. They sort before all others.
 const (
+	surveyInput   = -3
 	fragmentInput = -2
 	taskInput     = -1
 )
@@ -110,7 +112,7 @@ func (j *job) Describe() []string {
 		lines[0] += fmt.Sprintf(" (tasks=%d shuffled_bytes=%d)", j.tasks, j.shuffled)
 	}
 	for i, f := range slices.Backward(j.fragments) {
-		to := [...]string{toClient: "the client", toEveryone: "every task", byKeys: "tasks by"}[f.route]
+		to := [...]string{toClient: "the client", toEveryone: "every task", byKeys: "tasks by", toItself: "the same task, with a sample of", byRanges: "tasks by ranges of"}[f.route]
 		for at, key := range f.Output[f.sent:] {
 			to += strings.Repeat(",", min(at, 1)) + " " + key.Name
 		}
@@ -118,7 +120,11 @@ func (j *job) Describe() []string {
 			lines = append(lines, fmt.Sprintf("  Stage %d is the client's input %d below, sent to %s", i+1, slices.Index(j.feeds, f)+1, to))
 			continue
 		}
-		lines = append(lines, fmt.Sprintf("  Stage %d, sent to %s", i+1, to))
+		heading := fmt.Sprintf("  Stage %d, sent to %s", i+1, to)
+		if f.writing != nil {
+			heading = fmt.Sprintf("  Stage %d, written as %s files by its tasks", i+1, f.writing.Format)
+		}
+		lines = append(lines, heading)
 		named := plan.BottomUp(f.Node, func(n plan.Node) plan.Node {
 			if input := j.received(n); input != nil {
 				n.(*plan.Scan).Name = fmt.Sprint("stage ", slices.Index(j.fragments, input)+1)
@@ -147,7 +153,7 @@ func (j *job) Run(ctx context.Context, scalars []*plan.Expr, feed func(int, func
 	if j.Store != nil {
 		r.storage = &storage{j.Store, sources.Child(j.Storage, "lakesql-"+rand.Text()+"-")}
 	}
-	out := &result{run: r, inbox: &inbox{meter: j.Env.Meter, tempDir: j.Env.TempDir, storage: r.storage, countsEndings: true}}
+	out := &result{run: r, inbox: &inbox{meter: j.Env.Meter, tempDir: j.Env.TempDir, storage: r.storage}}
 	defer func() {
 		if err != nil {
 			out.Close()
@@ -180,7 +186,11 @@ func (j *job) Run(ctx context.Context, scalars []*plan.Expr, feed func(int, func
 		return nil, err
 	}
 	j.shuffled = out.inbox.shuffled
-	out.delivery, err = out.inbox.complete(len(j.fragments)-1, j.tasks, plan.Types(last.Output))
+	types := plan.Types(last.Output)
+	if last.writing != nil {
+		types = []vector.Type{stagedType}
+	}
+	out.delivery, err = out.inbox.complete(len(j.fragments)-1, j.tasks, types)
 	return out, err
 }
 
@@ -247,6 +257,9 @@ func (r *run) stageOf(f *fragment, scans map[*plan.Scan][]table.Split) (_ *Stage
 		default:
 			var below *Stage
 			input = scanInput{slices.Index(r.fragments, received), r.tasks, plan.Types(scan.Columns())}
+			if received.route == toItself {
+				input.Senders = 1
+			}
 			below, err = r.stageOf(received, scans)
 			stage.Inputs = append(stage.Inputs, below)
 		}
@@ -266,7 +279,7 @@ func (r *run) specOf(f *fragment) *fragmentSpec {
 	s := &fragmentSpec{
 		Settings: settings{Zone: r.Env.Settings.Zone, IntegerDivision: r.Env.Settings.IntegerDivision, NowMicros: r.Now().UnixMicro()},
 		Tree:     plan.Result{Node: r.trees[f], Output: f.Output}, Sent: f.sent, Route: f.route, Number: slices.Index(r.fragments, f), Tasks: r.tasks,
-		Memory: r.Memory, MemoryCap: r.MemoryCap, NoSkipping: r.Env.NoSkipping, AlwaysSpill: r.Env.AlwaysSpill,
+		Ranging: f.ranging, Writing: f.writing, Memory: r.Memory, MemoryCap: r.MemoryCap, NoSkipping: r.Env.NoSkipping, AlwaysSpill: r.Env.AlwaysSpill,
 	}
 	if r.storage != nil {
 		s.StoragePrefix = r.storage.prefix
@@ -299,22 +312,7 @@ type result struct {
 // Close removes the run's files from shared storage, those of failed tasks too.
 func (r *result) Close() {
 	r.inbox.close()
-	s, m := r.run.storage, r.run.Env.Meter
-	if s == nil {
-		return
+	if s := r.run.storage; s != nil {
+		segments.Sweep(r.run.ctx, r.run.Env.Meter, s.Store, r.run.Storage, path.Base(s.prefix), nil)
 	}
-	meter.Wait(r.run.ctx, func(ctx context.Context) {
-		ctx, cancel := context.WithTimeout(context.WithoutCancel(ctx), cleanUpTime)
-		defer cancel()
-		prefix := s.prefix[strings.LastIndexByte(s.prefix, '/')+1:]
-		page, err := s.List(ctx, m, sources.ListRequest{Folder: r.run.Storage, Prefix: prefix})
-		if own := slices.DeleteFunc(page.Entries, func(e sources.Entry) bool { return !strings.HasPrefix(e.Name, prefix) }); err == nil {
-			err = s.Each(ctx, len(own), func(ctx context.Context, i int) error {
-				return s.Remove(ctx, m, sources.Child(r.run.Storage, own[i].Name))
-			})
-		}
-		if err != nil {
-			m.Warn(fmt.Sprintf("the files %s* could not all be removed: %s", sources.Redact(s.prefix), sqlerr.From(err, sqlerr.IO).Message))
-		}
-	})
 }

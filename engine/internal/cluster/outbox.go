@@ -31,6 +31,9 @@ const (
 	toClient route = iota
 	toEveryone
 	byKeys
+	// toItself keeps rows in the task of the same number, and byRanges then passes them on. See ranges.go.
+	toItself
+	byRanges
 )
 
 // storage is a folder that every machine can reach. A job's files there start with Prefix.
@@ -55,7 +58,10 @@ type outbox struct {
 	storage *storage
 	// sent counts the bytes of batches.
 	sent int64
+	// ranger goes with the routes toItself and byRanges.
+	ranger *ranger
 
+	route   route
 	streams []stream
 	staged  []*vector.Batch
 	hasher  keys.Hasher
@@ -64,7 +70,7 @@ type outbox struct {
 }
 
 func (o *outbox) open(r route, tasks, input, sender int, write func(Line) error) {
-	if r != byKeys {
+	if o.route = r; r != byKeys && r != byRanges {
 		tasks = 1
 	}
 	for task := range tasks {
@@ -72,12 +78,18 @@ func (o *outbox) open(r route, tasks, input, sender int, write func(Line) error)
 	}
 	if o.rows = make([][]int32, tasks); r == toEveryone {
 		o.streams[0].next.Task = Everyone
+	} else if r == toItself {
+		o.streams[0].next.Task = sender
 	}
 }
 
 // add takes rows whose keys, if they have any, follow the columns that are sent.
 func (o *outbox) add(b *vector.Batch) error {
 	payload := &vector.Batch{Len: b.Len, Columns: b.Columns[:len(o.types)]}
+	by := &vector.Batch{Len: b.Len, Columns: b.Columns[len(o.types):]}
+	if o.route == toItself {
+		o.ranger.observe(by)
+	}
 	if len(o.streams) == 1 {
 		for from := 0; from < b.Len; from += maxMessageRows { // a batch without columns may count a whole file
 			o.staged[0].Append(payload.Slice(from, min(b.Len, from+maxMessageRows)))
@@ -87,9 +99,10 @@ func (o *outbox) add(b *vector.Batch) error {
 		}
 		return nil
 	}
-	for row, hash := range o.hasher.Hash(b.Columns[len(o.types):], b.Len) {
-		task := (keys.Spread(hash, hashRound) >> 32) * uint64(len(o.rows)) >> 32
-		o.rows[task] = append(o.rows[task], int32(row))
+	if o.route == byRanges {
+		o.ranger.deal(by, o.rows)
+	} else {
+		o.dealByHash(by)
 	}
 	for task, rows := range o.rows {
 		if o.rows[task] = rows[:0]; len(rows) > 0 {
@@ -100,6 +113,13 @@ func (o *outbox) add(b *vector.Batch) error {
 		}
 	}
 	return nil
+}
+
+func (o *outbox) dealByHash(by *vector.Batch) {
+	for row, hash := range o.hasher.Hash(by.Columns, by.Len) {
+		task := (keys.Spread(hash, hashRound) >> 32) * uint64(len(o.rows)) >> 32
+		o.rows[task] = append(o.rows[task], int32(row))
+	}
 }
 
 func (o *outbox) flushIfFull(task int) error {
@@ -136,13 +156,18 @@ func (o *outbox) close(used func() ending) error {
 			return err
 		}
 	}
+	if own := o.streams[0]; o.route == toItself {
+		if err := (&stream{Line{Task: Everyone, Input: surveyInput, Sender: own.next.Sender}, own.write}).send(specKind, encode(o.ranger.survey)); err != nil {
+			return err
+		}
+	}
 	last := used()
-	last.Shuffled += o.sent
+	last.Shuffled, last.Broadcast = last.Shuffled+o.sent, o.route == toEveryone
 	for task := range o.streams {
 		if err := o.streams[task].send(endKind, encode(last)); err != nil {
 			return err
 		}
-		last = ending{}
+		last = ending{Surveys: last.Surveys}
 	}
 	return nil
 }

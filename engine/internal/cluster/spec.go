@@ -21,6 +21,8 @@ type fragmentSpec struct {
 	// Sent is how many of the tree's outputs are sent, as the input Number of those who receive them. The others are keys.
 	Sent, Number, Tasks int
 	Route               route
+	Ranging             *ranging
+	Writing             *writing
 
 	Memory, MemoryCap       int64
 	NoSkipping, AlwaysSpill bool

@@ -8,6 +8,7 @@ import (
 	"github.com/lakesql/lakesql/engine/internal/views"
 	"github.com/lakesql/lakesql/exec"
 	"github.com/lakesql/lakesql/formats"
+	"github.com/lakesql/lakesql/internal/catalog"
 	"github.com/lakesql/lakesql/internal/plan"
 	"github.com/lakesql/lakesql/internal/state"
 	"github.com/lakesql/lakesql/meter"
@@ -34,7 +35,7 @@ func (c *Cluster) sourceOf(t table.Table) source {
 	t, _ = views.Unwrap(t)
 	if stored, ok := t.(*segments.Table); ok {
 		p, ok := c.placeOf(c.Lake)
-		if p.Location = c.State; !ok {
+		if p.Location = c.State; !ok || catalog.HoldsSecret(c.State) {
 			return nil
 		}
 		return func(objects []int) (share, func(int) int) {
@@ -46,7 +47,7 @@ func (c *Cluster) sourceOf(t table.Table) source {
 		return nil
 	}
 	p, ok := c.placeOf(sharder.Lake())
-	if empty, _ := sharder.Shard(nil); !ok || slices.ContainsFunc(empty.Ref.Paths, holdsSecret) {
+	if empty, _ := sharder.Shard(nil); !ok || slices.ContainsFunc(empty.Ref.Paths, catalog.HoldsSecret) {
 		return nil
 	}
 	return func(objects []int) (share, func(int) int) {

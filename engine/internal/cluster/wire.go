@@ -11,6 +11,7 @@ import (
 	"sync"
 	"time"
 
+	"github.com/lakesql/lakesql/engine/internal/segments"
 	"github.com/lakesql/lakesql/internal/aggregate"
 	"github.com/lakesql/lakesql/internal/function"
 	"github.com/lakesql/lakesql/internal/function/calendar"
@@ -54,7 +55,8 @@ var protocol = sync.OnceValues(func() (release, shapes string) {
 			}
 		}
 	}
-	for _, t := range append(nodeTypes, reflect.TypeFor[fragmentSpec](), reflect.TypeFor[taskSpec](), reflect.TypeFor[ending](), reflect.TypeFor[aggregate.Binding]()) {
+	for _, t := range append(nodeTypes, reflect.TypeFor[fragmentSpec](), reflect.TypeFor[taskSpec](), reflect.TypeFor[ending](),
+		reflect.TypeFor[survey](), reflect.TypeFor[segments.Staged](), reflect.TypeFor[aggregate.Binding]()) {
 		add(t)
 	}
 	fmt.Fprint(digest, function.Names(), aggregate.Names(), binary.NativeEndian.Uint16([]byte{1, 0}))

@@ -91,6 +91,7 @@ type task struct {
 	inbox     inbox
 	fragment  *fragmentSpec
 	spec      *taskSpec
+	surveys   [][]byte
 	lakes     []*files.Lake
 }
 
@@ -100,7 +101,7 @@ func (w *Worker) runTask(ctx context.Context, number int) error {
 	ctx, end := sources.BeginStatement(ctx)
 	defer end()
 	t := &task{Worker: w, number: number}
-	t.functions, t.inbox = function.Settings{Stopped: ctx.Err, Tally: t.meter.Tally}, inbox{meter: &t.meter, tempDir: w.TempDir, countsEndings: number == 0}
+	t.functions, t.inbox = function.Settings{Stopped: ctx.Err, Tally: t.meter.Tally}, inbox{meter: &t.meter, tempDir: w.TempDir, countsBroadcasts: number == 0}
 	defer t.close()
 	if err := t.receive(); err != nil {
 		return err
@@ -126,6 +127,8 @@ func (t *task) receive() error {
 		spec, err := t.inbox.take(t.line, t.data)
 		if spec != nil && t.line.Input == fragmentInput {
 			t.fragment, err = decodeFragment(spec, &t.functions)
+		} else if spec != nil && t.line.Input == surveyInput {
+			t.surveys = append(t.surveys, spec)
 		} else if spec != nil {
 			t.spec = &taskSpec{}
 			err = decode(spec, t.spec, nil)
@@ -194,20 +197,44 @@ func (t *task) run(ctx context.Context) (err error) {
 		return err
 	}
 	motion.Tabulate(p, plan.UnusedIDs(&p.Result), &t.functions)
-	out := &outbox{ctx: ctx, meter: &t.meter, types: plan.Types(p.Output[:f.Sent]), inline: math.MaxInt64, storage: t.inbox.storage}
+	out, err := t.openOutbox(ctx)
+	if err != nil {
+		return err
+	} else if f.Writing != nil {
+		err = t.write(ctx, env, p, out.add)
+	} else {
+		err = exec.Run(ctx, p, env, func(_ context.Context, b *vector.Batch) error { return out.add(b) })
+	}
+	if err != nil {
+		return err
+	} else if err := out.close(func() ending { return endingOf(&t.meter, &t.inbox) }); err != nil {
+		return err
+	}
+	return t.out.Flush()
+}
+
+func (t *task) openOutbox(ctx context.Context) (_ *outbox, err error) {
+	f := t.fragment
+	out := &outbox{ctx: ctx, meter: &t.meter, types: plan.Types(f.Tree.Output[:f.Sent]), inline: math.MaxInt64, storage: t.inbox.storage}
 	if f.Route == toClient {
 		out.inline = inlineResultBytes / int64(f.Tasks)
+	}
+	if f.Writing != nil {
+		out.types = []vector.Type{stagedType}
+	} else if f.Ranging != nil {
+		out.ranger = newRanger(f.Ranging, t.number, f.Tasks)
+	}
+	if f.Route == byRanges {
+		if len(t.surveys) != f.Tasks {
+			return nil, errDamaged
+		}
+		t.inbox.surveys, err = out.ranger.settle(t.surveys)
 	}
 	out.open(f.Route, f.Tasks, f.Number, t.number, func(l Line) error {
 		_, err := fmt.Fprintf(t.out, "%d\t%d\t%d\t%d\t%s\n", l.Task, l.Input, l.Sender, l.Number, l.Data)
 		return err
 	})
-	if err := exec.Run(ctx, p, env, func(_ context.Context, b *vector.Batch) error { return out.add(b) }); err != nil {
-		return err
-	} else if err := out.close(func() ending { return endingOf(&t.meter, t.inbox.shuffled) }); err != nil {
-		return err
-	}
-	return t.out.Flush()
+	return out, err
 }
 
 func (t *task) openStorage() error {

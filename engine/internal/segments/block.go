@@ -111,8 +111,8 @@ func (w *Writer) encode(b *block, first bool) (err error) {
 
 func (w *Writer) encodeText(b *block, first bool) (err error) {
 	b.text, b.compressed = b.text[:0], b.compressed[:0]
-	csv := rowtext.CSV{Delimiter: w.delimiter, Null: w.null, Zone: w.env.Settings.Zone, Guard: w.escapeFormulas}
-	if first && w.json == nil && !w.noHeader {
+	csv := rowtext.CSV{Delimiter: w.Delimiter, Null: w.Null, Zone: w.env.Settings.Zone, Guard: w.EscapeFormulas}
+	if first && w.json == nil && !w.NoHeader {
 		b.text = csv.AppendHeader(b.text, w.Columns)
 	}
 	for row := range b.rows.Len {
@@ -122,8 +122,8 @@ func (w *Writer) encodeText(b *block, first bool) (err error) {
 			b.text = csv.AppendRow(b.text, b.rows, row)
 		}
 	}
-	if textExtensions[w.compression] != "" && (first || len(b.text) > 0) {
-		b.compressed, err = parquetwrite.Compress(parquetwrite.Codecs[w.compression], b.compressed, b.text)
+	if textExtensions[w.Compression] != "" && (first || len(b.text) > 0) {
+		b.compressed, err = parquetwrite.Compress(parquetwrite.Codecs[w.Compression], b.compressed, b.text)
 		b.text, b.compressed = b.compressed, b.text
 	}
 	return err
@@ -202,7 +202,7 @@ func (w *Writer) store(f *File, b *block, last bool) (err error) {
 }
 
 func (w *Writer) closeParquet(f *File) error {
-	if w.exactValues {
+	if w.ExactValues {
 		f.summaries = make([]formats.Summary, min(len(w.Columns), describedColumns))
 		for i := range f.summaries {
 			if !w.Columns[i].Type.IsNested() {

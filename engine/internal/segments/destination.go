@@ -3,6 +3,7 @@ package segments
 import (
 	"cmp"
 	"context"
+	"crypto/rand"
 	"fmt"
 	"maps"
 	"regexp"
@@ -219,7 +220,9 @@ func (d *Destination) Plan(columns []vector.Field) (job Job, written, keys []int
 			written, job.Columns = append(written, i), append(job.Columns, c)
 		}
 	}
-	d.folder = ""
+	if d.folder = ""; d.isFolder {
+		job.Staging = &Staging{Folder: d.uri, Prefix: ".lakesql-" + rand.Text() + "-", Suffix: ".tmp"}
+	}
 	return job, written, slices.Concat(partitions, splits), nil
 }
 
@@ -244,6 +247,9 @@ func (d *Destination) next(partitions []string, keys []vector.Value) (sources.Up
 
 // Finish follows the commit, and removes the old files that no new one has replaced.
 func (d *Destination) Finish(files []*File) error {
+	if files == nil {
+		d.Undo(nil)
+	}
 	for _, f := range files {
 		delete(d.old, f.URI)
 	}
@@ -260,6 +266,9 @@ func (d *Destination) Undo(files []*File) {
 	uris := make([]string, len(files))
 	for i, f := range files {
 		uris[i] = f.URI
+	}
+	if d.isFolder { // which staging may have made
+		uris = append(uris, sources.Child(d.uri, d.prefix))
 	}
 	d.removeEmptyFolders(uris)
 }

@@ -23,19 +23,27 @@ const (
 	jsonFormat    = "json"
 )
 
+// Encoding is the options that decide what is in a file.
+type Encoding struct {
+	Format, Compression, Null string
+	Delimiter                 byte
+	Bloom                     []string
+	// MaxRows is 0 if a file may have any number.
+	MaxRows, GroupRows                    int64
+	NoHeader, EscapeFormulas, ExactValues bool
+}
+
 // Options are those of a statement that writes files.
 type Options struct {
-	PartitionBy, SplitBy, Bloom []string
-	// MaxRows is 0 if a file may have any number.
-	MaxRows                              int64
+	Encoding
+	PartitionBy, SplitBy                 []string
 	ReturnFiles, CreateTable, AddColumns bool
+	// FewestFiles keeps the writing to one machine, since each would leave a file that is not full.
+	FewestFiles bool
 
-	format, compression, prefix, null     string
-	delimiter                             byte
-	groupRows                             int64
-	overwrite, appends, writePartitions   bool
-	noHeader, escapeFormulas, exactValues bool
-	given                                 []ast.Option
+	prefix                              string
+	overwrite, appends, writePartitions bool
+	given                               []ast.Option
 }
 
 // The options that each statement has.
@@ -57,9 +65,9 @@ var formatOf = map[string]string{
 
 // ParseOptions reads the given options, which must be among known.
 func ParseOptions(given []ast.WriteOption, known []string, valueOf func(ast.Option) (vector.Value, error)) (*Options, error) {
-	o := &Options{format: parquetFormat}
+	o := &Options{Encoding: Encoding{Format: parquetFormat}}
 	if slices.Contains(known, "format") {
-		o.format = ""
+		o.Format = ""
 	}
 	for _, option := range given {
 		option.Name = cmp.Or(synonyms[option.Name], option.Name)
@@ -91,7 +99,7 @@ func (o *Options) set(name string, value vector.Value, columns []string) (err er
 	}
 	flags := map[string]*bool{
 		"return_files": &o.ReturnFiles, "create_table": &o.CreateTable, "add_columns": &o.AddColumns, "overwrite": &o.overwrite, "append": &o.appends,
-		"write_partition_columns": &o.writePartitions, "header": &o.noHeader, "escape_formulas": &o.escapeFormulas,
+		"write_partition_columns": &o.writePartitions, "header": &o.NoHeader, "escape_formulas": &o.EscapeFormulas,
 	}
 	if list := map[string]*[]string{"partition_by": &o.PartitionBy, "split_by": &o.SplitBy, "bloom_filter": &o.Bloom}[name]; list != nil {
 		*list = columns
@@ -104,7 +112,7 @@ func (o *Options) set(name string, value vector.Value, columns []string) (err er
 			return errors.New("takes true or false")
 		}
 		return nil
-	} else if count := map[string]*int64{"max_rows_per_file": &o.MaxRows, "row_group_size": &o.groupRows}[name]; count != nil {
+	} else if count := map[string]*int64{"max_rows_per_file": &o.MaxRows, "row_group_size": &o.GroupRows}[name]; count != nil {
 		if *count, err = strconv.ParseInt(text, 10, 64); err != nil || *count < 1 {
 			return errors.New("takes a whole number of rows, of at least 1")
 		}
@@ -114,12 +122,12 @@ func (o *Options) set(name string, value vector.Value, columns []string) (err er
 	}
 	switch name {
 	case "format":
-		if o.format = map[string]string{"parquet": parquetFormat, "csv": csvFormat, "json": jsonFormat, "jsonl": jsonFormat, "ndjson": jsonFormat}[strings.ToLower(text)]; o.format == "" {
+		if o.Format = map[string]string{"parquet": parquetFormat, "csv": csvFormat, "json": jsonFormat, "jsonl": jsonFormat, "ndjson": jsonFormat}[strings.ToLower(text)]; o.Format == "" {
 			return errors.New("takes parquet, csv or json")
 		}
 	case "compression":
-		o.compression = strings.ToLower(text)
-		if _, known := parquetwrite.Codecs[o.compression]; !known {
+		o.Compression = strings.ToLower(text)
+		if _, known := parquetwrite.Codecs[o.Compression]; !known {
 			return errors.New("takes one of " + strings.Join(slices.Sorted(maps.Keys(parquetwrite.Codecs)), ", "))
 		}
 	case "file_prefix":
@@ -133,9 +141,9 @@ func (o *Options) set(name string, value vector.Value, columns []string) (err er
 		if len(text) != 1 || !strings.Contains("\t\x01\x1f !#$%&*,/:;<=>?@^_`|~", text) {
 			return errors.New("takes one ASCII character that is no letter, digit, quote, bracket or part of a number")
 		}
-		o.delimiter = text[0]
+		o.Delimiter = text[0]
 	case "null":
-		o.null = text
+		o.Null = text
 	}
 	return nil
 }
@@ -157,24 +165,24 @@ func (o *Options) settle(name string, isFolder bool) error {
 		}
 	}
 	extension := name[max(0, strings.LastIndexByte(name, '.')):]
-	if o.format = cmp.Or(o.format, formatByExtension[extension]); o.format == "" && !isFolder {
+	if o.Format = cmp.Or(o.Format, formatByExtension[extension]); o.Format == "" && !isFolder {
 		return sqlerr.New(sqlerr.Invalid, "the path names no format; end it in .parquet, .csv or .jsonl, or in / for a folder, or give the option FORMAT")
 	}
-	if o.format = cmp.Or(o.format, parquetFormat); o.format != parquetFormat {
-		o.compression = cmp.Or(o.compression, implied)
+	if o.Format = cmp.Or(o.Format, parquetFormat); o.Format != parquetFormat {
+		o.Compression = cmp.Or(o.Compression, implied)
 	}
-	if o.delimiter == 0 && extension == ".tsv" {
-		o.delimiter = '\t'
+	if o.Delimiter == 0 && extension == ".tsv" {
+		o.Delimiter = '\t'
 	}
-	o.delimiter = cmp.Or(o.delimiter, ',')
+	o.Delimiter = cmp.Or(o.Delimiter, ',')
 	for _, option := range o.given {
-		_, isForText := textExtensions[o.compression]
+		_, isForText := textExtensions[o.Compression]
 		switch only := formatOf[option.Name]; {
-		case only != "" && only != o.format:
+		case only != "" && only != o.Format:
 			return badOption(option, "applies only to "+only)
-		case option.Name == "compression" && o.format != parquetFormat && !isForText:
-			return badOption(option, "takes none, gzip or zstd for "+o.format)
-		case option.Name == "null" && strings.ContainsAny(o.null, "\"\r\n"+string(o.delimiter)):
+		case option.Name == "compression" && o.Format != parquetFormat && !isForText:
+			return badOption(option, "takes none, gzip or zstd for "+o.Format)
+		case option.Name == "null" && strings.ContainsAny(o.Null, "\"\r\n"+string(o.Delimiter)):
 			return badOption(option, "cannot have a quote, a line end or the delimiter")
 		case option.Name == "append" && o.appends && o.overwrite:
 			return badOption(option, "does not go with OVERWRITE")
@@ -184,10 +192,10 @@ func (o *Options) settle(name string, isFolder bool) error {
 }
 
 func (o *Options) extension() string {
-	if o.format == parquetFormat {
+	if o.Format == parquetFormat {
 		return ".parquet"
 	}
-	return map[string]string{csvFormat: ".csv", jsonFormat: ".jsonl"}[o.format] + textExtensions[o.compression]
+	return map[string]string{csvFormat: ".csv", jsonFormat: ".jsonl"}[o.Format] + textExtensions[o.Compression]
 }
 
 // Positions finds the columns that an option names.

@@ -87,12 +87,12 @@ func TestStoredRowsComeBackExactly(t *testing.T) {
 			fields = append(fields, vector.Field{Name: fmt.Sprint("c", i), Type: vectortest.Type(random, i+i/2)})
 			columns, want.Columns = append(columns, state.ColumnOf(fields[i])), append(want.Columns, vector.New(fields[i].Type))
 		}
-		options := Options{Bloom: []string{"c0", "c1"}, compression: []string{"snappy", "zstd", "gzip", "lz4", "brotli", "none"}[round%6]}
+		options := Options{Encoding: Encoding{Bloom: []string{"c0", "c1"}, Compression: []string{"snappy", "zstd", "gzip", "lz4", "brotli", "none"}[round%6]}}
 		batches, size := 1+random.IntN(8), 40
 		if round%13 == 0 {
 			batches, size = 24, 4000 // several pages
 		} else {
-			options.MaxRows, options.groupRows = 1+random.Int64N(150), 1+random.Int64N(60)
+			options.MaxRows, options.GroupRows = 1+random.Int64N(150), 1+random.Int64N(60)
 		}
 		w := must(NewWriter(t.Context(), env, StoredJob(store, options, fields)))
 		for range batches {

@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"encoding/hex"
 	"fmt"
+	"path"
 	"strconv"
 	"strings"
 	"time"
@@ -28,8 +29,15 @@ const (
 
 // StoredJob returns the job that writes segments of a stored table.
 func StoredJob(store *state.Store, options Options, columns []vector.Field) Job {
-	options.format, options.exactValues, options.MaxRows = parquetFormat, true, cmp.Or(options.MaxRows, SegmentRows)
-	return Job{Options: &options, Columns: columns, Store: store.Objects(), Name: func([]vector.Value) (sources.UploadRequest, error) { return store.NewRowFile(), nil }}
+	options.Format, options.ExactValues, options.MaxRows = parquetFormat, true, cmp.Or(options.MaxRows, SegmentRows)
+	job := Job{Options: &options, Columns: columns, Store: store.Objects(), Name: func([]vector.Value) (sources.UploadRequest, error) { return store.NewRowFile(), nil }}
+	if !options.FewestFiles {
+		// With a segment's name as their start, files that nobody removes age as other segments do.
+		model := store.NewRowFile()
+		folder, name := path.Split(model.URI)
+		job.Staging = &Staging{Folder: strings.TrimSuffix(folder, "/"), Prefix: strings.TrimSuffix(name, path.Ext(name)) + "-", Suffix: path.Ext(name), Private: model.Private, IsFinal: true}
+	}
+	return job
 }
 
 // Segments describes, for the manifest, what a StoredJob has written.

@@ -14,6 +14,7 @@ import (
 	"github.com/lakesql/lakesql/engine/internal/parquetwrite"
 	"github.com/lakesql/lakesql/exec"
 	"github.com/lakesql/lakesql/formats"
+	"github.com/lakesql/lakesql/internal/catalog"
 	"github.com/lakesql/lakesql/internal/rowtext"
 	"github.com/lakesql/lakesql/meter"
 	"github.com/lakesql/lakesql/sources"
@@ -37,12 +38,16 @@ type Job struct {
 	*Options
 	// Columns are written. A batch has further columns, its keys, if it is to be split where they change.
 	Columns []vector.Field
+	// NotNull has the positions of the columns that refuse NULL.
+	NotNull []int
 	Order   []parquetwrite.SortColumn
 	Store   *sources.Store
 	// Name is called for each file, in order.
 	Name func(keys []vector.Value) (sources.UploadRequest, error)
 	// NeedsFile has a file written even if there are no rows.
 	NeedsFile bool
+	// Staging is nil unless other machines may write the files.
+	Staging *Staging
 }
 
 // File is one that a Writer has written.
@@ -50,7 +55,9 @@ type File struct {
 	URI         string
 	Rows, Bytes int64
 
-	request   sources.UploadRequest
+	request sources.UploadRequest
+	// stagedAs is the name under which another machine wrote it, if it is to get another.
+	stagedAs  string
 	keys      []vector.Value
 	checksum  uint32
 	summaries []formats.Summary
@@ -79,7 +86,8 @@ type Writer struct {
 	filling *block
 
 	blocks
-	working sync.WaitGroup
+	working  sync.WaitGroup
+	isStaged bool
 }
 
 // NewWriter starts a job, which ends with a successful Commit or with Abort. Both may be needed.
@@ -96,18 +104,18 @@ func NewWriter(ctx context.Context, env exec.Env, job Job) (w *Writer, err error
 		}
 		w.Columns[i].Name = name
 	}
-	switch job.format {
+	switch job.Format {
 	case jsonFormat:
 		w.json = rowtext.NewJSON(names, env.Settings.Zone)
 	case parquetFormat:
-		options := parquetwrite.Options{Codec: parquetwrite.Codecs[cmp.Or(job.compression, "snappy")], Order: job.Order, Exact: job.exactValues}
+		options := parquetwrite.Options{Codec: parquetwrite.Codecs[cmp.Or(job.Compression, "snappy")], Order: job.Order, Exact: job.ExactValues}
 		if options.Bloom, err = Positions(w.Columns, job.Bloom, "BLOOM_FILTER"); err != nil {
 			return nil, err
 		}
 		if w.schema, err = parquetwrite.NewSchema(w.Columns, options); err != nil {
 			return nil, err
 		}
-		w.blockRows = cmp.Or(job.groupRows, groupRows)
+		w.blockRows = cmp.Or(job.GroupRows, groupRows)
 	}
 	w.ctx, w.fail = context.WithCancelCause(ctx)
 	w.limitBlocks(env, job.Store.Remote())
@@ -116,6 +124,11 @@ func NewWriter(ctx context.Context, env exec.Env, job Job) (w *Writer, err error
 
 // Write takes the next rows. ctx is that of exec's emit.
 func (w *Writer) Write(ctx context.Context, b *vector.Batch) error {
+	for _, at := range w.NotNull {
+		if err := catalog.CheckColumnNotNull(w.Columns[at].Name, b.Columns[at], b.Len); err != nil {
+			return err
+		}
+	}
 	keys := &vector.Batch{Len: b.Len, Columns: b.Columns[len(w.Columns):]}
 	maxRows := cmp.Or(w.MaxRows, math.MaxInt64)
 	for from := 0; from < b.Len; {
@@ -179,10 +192,15 @@ func (w *Writer) nextFile(ctx context.Context, keys *vector.Batch) error {
 		return err
 	}
 	w.file, w.keys = &File{URI: request.URI, request: request}, keys
-	if w.Files = append(w.Files, w.file); w.exactValues {
+	if w.ExactValues {
 		w.file.keys = values
 	}
-	return w.env.Meter.Memory.Reserve(fileBytes+2*int64(len(request.URI)), "keeping track of the files written")
+	return w.track(w.file)
+}
+
+func (w *Writer) track(f *File) error {
+	w.Files = append(w.Files, f)
+	return w.env.Meter.Memory.Reserve(fileBytes+2*int64(len(f.URI)), "keeping track of the files written")
 }
 
 func (w *Writer) endFile(ctx context.Context) error {
@@ -259,15 +277,19 @@ func (w *Writer) Commit() (err error) {
 		return context.Cause(w.ctx)
 	}
 	defer w.fail(nil)
+	if err := w.copyStaged(); err != nil {
+		return err
+	}
 	// The new names go first, since that much can be undone.
 	ctx := w.ctx
 	for _, replacing := range []bool{false, true} {
-		files := slices.DeleteFunc(slices.Clone(w.Files), func(f *File) bool { return f.request.Replace != replacing })
+		files := slices.DeleteFunc(slices.Clone(w.Files), func(f *File) bool { return f.output == nil || f.request.Replace != replacing })
 		if err := w.Store.Each(ctx, len(files), func(ctx context.Context, i int) error { return files[i].output.Commit(ctx) }); err != nil {
 			return err
 		}
 		ctx = context.WithoutCancel(ctx)
 	}
+	w.unstage(w.Files)
 	return nil
 }
 
@@ -289,4 +311,5 @@ func (w *Writer) Abort() {
 	if err != nil {
 		w.env.Meter.Warn("some of what was written could not be removed: " + strings.TrimPrefix(err.Error(), "lakesql: "))
 	}
+	w.unstage(nil)
 }

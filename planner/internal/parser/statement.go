@@ -61,10 +61,20 @@ func (p *parser) explain() ast.Statement {
 	if p.is("(") && p.isName(1) && !p.startsQuery(1) || p.isAny("verbose", "format") {
 		unsupported(p.pos(), "an option of EXPLAIN other than ANALYZE")
 	}
-	if p.isAny("create", "insert", "update", "delete", "drop", "copy", "set") {
-		unsupported(p.pos(), "EXPLAIN "+p.upper())
+	pos, word := p.pos(), p.upper()
+	switch {
+	case p.isAny("update", "delete", "drop", "set"):
+		unsupported(pos, "EXPLAIN "+word)
+	case !p.isAny("create", "insert", "copy"):
+		explain.Query = p.query()
+	case explain.Analyze:
+		unsupported(pos, "EXPLAIN ANALYZE "+word)
+	default:
+		explain.Write = p.statement()
+		if created, _ := explain.Write.(*ast.CreateTable); word == "CREATE" && (created == nil || created.As == nil) {
+			unsupported(pos, "EXPLAIN CREATE, other than of a table AS a query,")
+		}
 	}
-	explain.Query = p.query()
 	return explain
 }
 

@@ -60,16 +60,21 @@ func listLog(r *logged.Reader) (*log, error) {
 	return l, err
 }
 
-// Read returns a version of the table.
-func Read(r *logged.Reader, wanted logged.Wanted) (*logged.Snapshot, error) {
+// Read returns a version of the table, and how to ask for that one again.
+func Read(r *logged.Reader, wanted logged.Wanted) (*logged.Snapshot, logged.Wanted, error) {
 	l, err := listLog(r)
 	if err != nil {
-		return nil, err
+		return nil, wanted, err
 	}
 	version, err := l.choose(wanted)
 	if err != nil {
-		return nil, err
+		return nil, wanted, err
 	}
+	snapshot, err := l.read(version)
+	return snapshot, logged.Wanted{Version: strconv.FormatInt(version, 10)}, err
+}
+
+func (l *log) read(version int64) (_ *logged.Snapshot, err error) {
 	var entries []sources.Entry
 	for v := version; v >= 0; v-- {
 		if l.checkpoints[v] != nil {
@@ -84,11 +89,11 @@ func Read(r *logged.Reader, wanted logged.Wanted) (*logged.Snapshot, error) {
 	slices.Reverse(entries)
 	objects := make([]sources.Object, len(entries))
 	for i, e := range entries {
-		if objects[i], err = r.Listed(l.folder, e); err != nil {
+		if objects[i], err = l.Listed(l.folder, e); err != nil {
 			return nil, err
 		}
 	}
-	return logged.Cached(r, "snapshot", "", objects, func() (*logged.Snapshot, int64, error) { return l.replay(objects) })
+	return logged.Cached(l.Reader, "snapshot", "", objects, func() (*logged.Snapshot, int64, error) { return l.replay(objects) })
 }
 
 func (l *log) choose(wanted logged.Wanted) (int64, error) {
