@@ -3,6 +3,7 @@ package ingest
 import (
 	"context"
 	"fmt"
+	"regexp"
 	"slices"
 	"strings"
 
@@ -230,8 +231,15 @@ func (j *pinotJob) reduce(r records, config *spec.Value) string {
 	return r.query(order)
 }
 
+// filePrefix is what COPY takes. Its own refusal would name an option that the user never wrote, and a dry run would miss it.
+var filePrefix = regexp.MustCompile(`^[^._/\\\p{Cc}][^/\\\p{Cc}]*$`)
+
 func (j *pinotJob) write(r records, folder string, config *spec.Value, overwrite bool) {
-	prefix := config.Only("maxNumRecordsPerSegment segmentNamePrefix").Get("segmentNamePrefix").Text(j.table.name)
+	named := config.Only("maxNumRecordsPerSegment segmentNamePrefix").Get("segmentNamePrefix")
+	prefix := named.Text(j.table.name)
+	if !filePrefix.MatchString(prefix) {
+		named.Fail("%q cannot start a file's name: give a prefix with no slash or control character, and no . or _ first", prefix)
+	}
 	options := fmt.Sprintf("FORMAT parquet, FILE_PREFIX %s, SPLIT_BY (%s), MAX_ROWS_PER_FILE %d, RETURN_FILES",
 		formula.Quote(prefix), segmentColumn, config.Get("maxNumRecordsPerSegment").Int(defaultSegmentRows, 1))
 	var blooms []string

@@ -101,7 +101,8 @@ func TestFaultsInAPinotSpecification(t *testing.T) {
 		`"collectorConfig": {"sortOrder": ["click"]}`:                                              `$.collectorConfig.sortOrder[0]: the input has no field "click"; did you mean "clicks"?`,
 		`"recordFilterConfig": {"filterFunction": "CAST(cost AS UUID) IS NULL"}`:                   "$.recordFilterConfig.filterFunction: ",
 		`"partitioningConfig": {"partitionerType": "TABLE_PARTITION_CONFIG"}`:                      "$.partitioningConfig: neither",
-		`"segmentConfig": {"segmentNamePrefix": "../x"}`:                                           "FILE_PREFIX",
+		`"segmentConfig": {"segmentNamePrefix": "../x"}`:                                           `$.segmentConfig.segmentNamePrefix: "../x" cannot`,
+		`"segmentConfig": {"segmentNamePrefix": "a\tb"}`:                                           `$.segmentConfig.segmentNamePrefix: "a\tb" cannot`,
 		`"recordTransformerConfig": {"transformFunctionsMap": {"clicks": "epochMillis"}}`:          "INTEGER",
 	} {
 		w.refuses(pinotSpec(rest), problem)

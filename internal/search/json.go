@@ -11,6 +11,7 @@ import (
 	"strconv"
 	"unicode/utf8"
 
+	"github.com/lakesql/lakesql/internal/jsonint"
 	"github.com/lakesql/lakesql/internal/suggest"
 	"github.com/lakesql/lakesql/sqlerr"
 )
@@ -143,8 +144,8 @@ func (o object) flag(key string, otherwise bool) bool {
 }
 
 func (o object) count(key string, otherwise int64) int64 {
-	n, err := strconv.ParseInt(o.text(key, strconv.FormatInt(otherwise, 10)), 10, 32)
-	if err != nil || n < 0 {
+	n, ok := jsonint.Parse(o.text(key, strconv.FormatInt(otherwise, 10)))
+	if !ok || n < 0 || n > math.MaxInt32 {
 		o.wrong(key, "a whole number from 0 to 2147483647")
 	}
 	return n

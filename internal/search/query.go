@@ -3,10 +3,10 @@ package search
 import (
 	"regexp"
 	"slices"
-	"strconv"
 	"strings"
 
 	"github.com/lakesql/lakesql/internal/ast"
+	"github.com/lakesql/lakesql/internal/jsonint"
 	"github.com/lakesql/lakesql/internal/suggest"
 	"github.com/lakesql/lakesql/sqlerr"
 	"github.com/lakesql/lakesql/vector"
@@ -91,8 +91,8 @@ func (s *search) boolQuery(o object, depth int) ast.Expr {
 // minimumOf reads minimum_should_match: a count or a percentage of the clauses or, with a minus, of those that may fail.
 func minimumOf(o object, clauses int) int {
 	digits, isPercent := strings.CutSuffix(o.text("minimum_should_match", "0"), "%")
-	parsed, err := strconv.ParseInt(digits, 10, 16)
-	if err != nil {
+	parsed, ok := jsonint.Parse(digits)
+	if !ok || parsed != int64(int16(parsed)) {
 		o.wrong("minimum_should_match", "a whole number or a percentage")
 	}
 	n := int(parsed)

@@ -2,6 +2,7 @@ package httpapi
 
 import (
 	"context"
+	"encoding/json"
 	"net/http"
 	"strings"
 
@@ -26,7 +27,7 @@ type queryRequest struct {
 	Query      string      `json:"query"`
 	Parameters []parameter `json:"parameters"`
 	// FetchSize asks for pages. All rows come at once with no cursor, as OpenSearch answers a query that it cannot page.
-	FetchSize int `json:"fetch_size"`
+	FetchSize json.Number `json:"fetch_size"`
 }
 
 func (l language) read(c *call) (script *engine.Script, params []vector.Value, err error) {

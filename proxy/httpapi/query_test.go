@@ -13,7 +13,7 @@ import (
 func TestJDBCShape(t *testing.T) {
 	s := start(t, "", Config{})
 	s.addFile("people.csv", "name,age,born\n<b>Ann</b>,31,1995-01-02\nBob,,2001-03-04\n")
-	a := s.ask("POST /_plugins/_sql", `{"query": "FROM people", "fetch_size": 5}`)
+	a := s.ask("POST /_plugins/_sql", `{"query": "FROM people", "fetch_size": 5.0}`)
 	expect(t, a.at(), `{"schema":[{"name":"name","type":"keyword"},{"name":"age","type":"long"},{"name":"born","type":"date"}],`+
 		`"datarows":[["<b>Ann</b>",31,"1995-01-02"],["Bob",null,"2001-03-04"]],"total":2,"size":2,"status":200,"lakesql":{"types":["VARCHAR","BIGINT","DATE"],...`)
 	expect(t, a.Header.Get("Content-Type")+" "+a.Header.Get("X-Content-Type-Options"), jsonType+" nosniff")

@@ -99,7 +99,7 @@ func TestSearchQueries(t *testing.T) {
 func TestSearchHits(t *testing.T) {
 	s := start(t, "", Config{})
 	s.exec(events)
-	expect(t, s.search(`{"from": 1, "size": 1, "_source": ["id", "t*", "http.at"]}`, "hits"), `{"hits":[{"_id":"1","_index":"events","_score":1.0,`+
+	expect(t, s.search(`{"from": 1.0, "size": 1e0, "_source": ["id", "t*", "http.at"]}`, "hits"), `{"hits":[{"_id":"1","_index":"events","_score":1.0,`+
 		`"_source":{"id":2,"ts":"2026-03-16T00:00:00Z","tags":["y"],"http":{"at":"2026-03-16T00:00:00Z"}}}],"max_score":1.0,"total":{"relation":"eq","value":6}}`)
 	expect(t, s.ask("GET /events/_search?size=1&sort=ts:desc,id&_source=http&_source_excludes=*.at&track_total_hits=false", "").at("hits"),
 		`{"hits":[{"_id":"0","_index":"events","_score":null,"_source":{"http":{"path":"/c%"}},"sort":[1773842400000,5]}],"max_score":null}`)

@@ -8,7 +8,7 @@ import (
 )
 
 func TestLenientSyntax(t *testing.T) {
-	root, err := Parse("s.json", []byte("\ufeff{ // one\r\n \"a//b\": \"1_0 /* \\\" */\", /* two\n */ \"n\": [200_000, 1_000_000,], }"))
+	root, err := Parse("s.json", []byte("\ufeff{ // one\r\n \"a//b\": \"1_0 /* \\\" */\", /* two\n */ \"n\": [200_000, 1_000_000.0,], }"))
 	if err != nil {
 		t.Fatal(err)
 	}

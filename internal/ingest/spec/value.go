@@ -7,6 +7,7 @@ import (
 	"strconv"
 	"strings"
 
+	"github.com/lakesql/lakesql/internal/jsonint"
 	"github.com/lakesql/lakesql/internal/suggest"
 	"github.com/lakesql/lakesql/sqlerr"
 )
@@ -166,8 +167,8 @@ func (v *Value) Int(absent, lowest int64) int64 {
 	if !v.Given() {
 		return absent
 	}
-	n, err := strconv.ParseInt(fmt.Sprint(v.token), 10, 64)
-	if err != nil || n < lowest {
+	n, ok := jsonint.Parse(fmt.Sprint(v.token))
+	if !ok || n < lowest {
 		v.Fail("this must be a whole number of at least %d", lowest)
 	}
 	return n
