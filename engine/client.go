@@ -7,6 +7,7 @@ import (
 
 	"github.com/lakesql/lakesql/internal/access"
 	"github.com/lakesql/lakesql/internal/ast"
+	"github.com/lakesql/lakesql/internal/panics"
 	"github.com/lakesql/lakesql/meter"
 	"github.com/lakesql/lakesql/sqlerr"
 	"github.com/lakesql/lakesql/vector"
@@ -139,7 +140,7 @@ func (s *Session) Columns(ctx context.Context, script *Script, index int) (colum
 		}
 		st.finish(err)
 	}()
-	defer recoverInto(&err)
+	defer panics.Into(&err)
 	if err := st.start(); err != nil {
 		return nil, err
 	}

@@ -10,6 +10,7 @@ import (
 
 	"github.com/lakesql/lakesql/internal/access"
 	"github.com/lakesql/lakesql/internal/ast"
+	"github.com/lakesql/lakesql/internal/panics"
 	"github.com/lakesql/lakesql/internal/state"
 	"github.com/lakesql/lakesql/sqlerr"
 )
@@ -45,7 +46,7 @@ func (s *Session) withCatalog(ctx context.Context, run func(*statement) error) (
 	st := s.newStatement(ctx, scriptOf(&ast.Show{}), 0, nil)
 	st.unrecorded = true
 	defer func() { st.finish(err) }()
-	defer recoverInto(&err)
+	defer panics.Into(&err)
 	if err := st.start(); err != nil {
 		return err
 	}

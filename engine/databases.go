@@ -8,6 +8,7 @@ import (
 	"github.com/lakesql/lakesql/internal/access"
 	"github.com/lakesql/lakesql/internal/ast"
 	"github.com/lakesql/lakesql/internal/catalog"
+	"github.com/lakesql/lakesql/internal/panics"
 	"github.com/lakesql/lakesql/internal/suggest"
 	"github.com/lakesql/lakesql/meter"
 	"github.com/lakesql/lakesql/sources"
@@ -141,7 +142,7 @@ func (st *statement) columnsOf(name access.Table, brief bool) (columns []vector.
 			err = withhold(sqlerr.From(err, sqlerr.IO))
 		}
 	}()
-	defer recoverInto(&err)
+	defer panics.Into(&err)
 	return own.plannedColumns(q)
 }
 

@@ -9,6 +9,7 @@ import (
 
 	"github.com/lakesql/lakesql/internal/ast"
 	"github.com/lakesql/lakesql/internal/catalog"
+	"github.com/lakesql/lakesql/internal/panics"
 	"github.com/lakesql/lakesql/meter"
 )
 
@@ -145,7 +146,7 @@ func (m *maintainer) inBackground(ctx context.Context, recorded map[string]strin
 	}
 	st := s.newStatement(ctx, script, 0, nil)
 	defer func() { st.finish(err) }()
-	defer recoverInto(&err)
+	defer panics.Into(&err)
 	if err := st.loadCatalog(); err != nil {
 		return err
 	}

@@ -7,6 +7,7 @@ import (
 	"time"
 
 	"github.com/lakesql/lakesql/internal/ast"
+	"github.com/lakesql/lakesql/internal/panics"
 	"github.com/lakesql/lakesql/internal/search"
 	"github.com/lakesql/lakesql/sqlerr"
 	"github.com/lakesql/lakesql/vector"
@@ -28,7 +29,7 @@ func (s *Session) Search(ctx context.Context, table string, body []byte) (respon
 		}
 		st.finish(err)
 	}()
-	defer recoverInto(&err)
+	defer panics.Into(&err)
 	if err := st.start(); err != nil {
 		return nil, err
 	}

@@ -4,12 +4,12 @@ import (
 	"context"
 	"errors"
 	"io"
-	"runtime/debug"
 	"time"
 
 	"github.com/lakesql/lakesql/cache"
 	"github.com/lakesql/lakesql/formats"
 	"github.com/lakesql/lakesql/internal/ast"
+	"github.com/lakesql/lakesql/internal/panics"
 	"github.com/lakesql/lakesql/meter"
 	"github.com/lakesql/lakesql/planner"
 	"github.com/lakesql/lakesql/sources"
@@ -114,17 +114,11 @@ func (s *Session) Run(ctx context.Context, script *Script, index int, params []v
 			st.finish(nil)
 		}
 	}()
-	defer recoverInto(&err)
+	defer panics.Into(&err)
 	if err := st.ctx.Err(); err != nil {
 		return nil, err
 	}
 	return st.dispatch()
-}
-
-func recoverInto(err *error) {
-	if r := recover(); r != nil {
-		*err = sqlerr.New(sqlerr.Internal, "internal error: %v\n%s", r, debug.Stack())
-	}
 }
 
 // Exec runs a statement to its end, and returns the number of rows that it wrote.

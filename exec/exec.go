@@ -9,14 +9,13 @@ package exec
 import (
 	"context"
 	"fmt"
-	"runtime/debug"
 
 	"github.com/lakesql/lakesql/exec/internal/spill"
 	"github.com/lakesql/lakesql/formats"
 	"github.com/lakesql/lakesql/internal/function"
+	"github.com/lakesql/lakesql/internal/panics"
 	"github.com/lakesql/lakesql/internal/plan"
 	"github.com/lakesql/lakesql/meter"
-	"github.com/lakesql/lakesql/sqlerr"
 	"github.com/lakesql/lakesql/vector"
 )
 
@@ -65,14 +64,8 @@ func Run(ctx context.Context, p *plan.Plan, env Env, emit func(context.Context, 
 	q.ctx = meter.WithWaiter(ctx, func(wait func()) { env.Pool.without(ctx, wait) })
 	env.Pool.acquire(ctx)
 	defer env.Pool.release()
-	defer recoverInto(&err)
+	defer panics.Into(&err)
 	return q.inOrder(func(out sink) error { return q.runResult(p.Result, nil, out) }, func(b *vector.Batch) error { return emit(q.ctx, b) })
-}
-
-func recoverInto(err *error) {
-	if r := recover(); r != nil {
-		*err = sqlerr.New(sqlerr.Internal, "internal error: %v\n%s", r, debug.Stack())
-	}
 }
 
 // check returns an error once the query is to stop.

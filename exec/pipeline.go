@@ -6,6 +6,7 @@ import (
 	"time"
 
 	"github.com/lakesql/lakesql/exec/internal/width"
+	"github.com/lakesql/lakesql/internal/panics"
 	"github.com/lakesql/lakesql/vector"
 )
 
@@ -149,7 +150,7 @@ type pipeline struct {
 }
 
 func (p *pipeline) work(index int) (err error) {
-	defer recoverInto(&err)
+	defer panics.Into(&err)
 	w := &worker{ctx: p.ctx, pipeline: p.id, index: index}
 	var out consumer
 	pace := p.pacing(p.ctx)

@@ -28,7 +28,7 @@ type (
 
 // Parse returns the statements of a text.
 func Parse(dialect ast.Dialect, sql string) ([]ast.Parsed, error) {
-	return parser.ParseIn(dialect, sql)
+	return parser.Parse(dialect, sql)
 }
 
 // ParsePPL returns the query of a text that is one pipeline.

@@ -12,6 +12,11 @@ type Query struct {
 	Skip       Expr // OFFSET
 }
 
+// IsBare reports whether a query is only its body.
+func (q *Query) IsBare() bool {
+	return q.With == nil && q.OrderBy == nil && q.OrderByAll == nil && q.Limit == nil && q.Skip == nil
+}
+
 // CTE is one query of a WITH clause.
 type CTE struct {
 	Pos

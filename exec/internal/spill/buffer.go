@@ -29,18 +29,11 @@ func (b *Buffer) Chunks() []*Chunk {
 	return b.chunks
 }
 
-// Each calls visit for the rows of every chunk.
-func (b *Buffer) Each(visit func(*vector.Batch) error) error { return b.read(b.store.Load, visit) }
-
-// Drain is Each, but empties the buffer as it goes.
+// Drain calls visit for the rows of every chunk, and empties the buffer as it goes.
 func (b *Buffer) Drain(visit func(*vector.Batch) error) error {
 	defer b.Free()
-	return b.read(b.store.Take, visit)
-}
-
-func (b *Buffer) read(load func(*Chunk, []vector.Type) (*vector.Batch, error), visit func(*vector.Batch) error) error {
 	for _, c := range b.Chunks() {
-		batch, err := load(c, b.Types)
+		batch, err := b.store.Take(c, b.Types)
 		if err != nil {
 			return err
 		}

@@ -212,7 +212,7 @@ func (b *binder) statement() plan.Result {
 		}
 	}
 	var rows plan.Result
-	if values, ok := b.Query.Body.(*ast.Values); ok && len(values.Rows[0]) == len(types) && isBare(b.Query) {
+	if values, ok := b.Query.Body.(*ast.Values); ok && len(values.Rows[0]) == len(types) && b.Query.IsBare() {
 		rows = b.values(values, nil, types)
 	} else if rows = b.query(b.Query, nil); len(rows.Output) != len(types) {
 		fail(b.Query, sqlerr.Invalid, "%d values were given for %d columns", len(rows.Output), len(types))
@@ -227,10 +227,6 @@ func (b *binder) statement() plan.Result {
 		}
 	}
 	return b.project(b.Query, rows.Node, exprs, make([]string, len(exprs)))
-}
-
-func isBare(q *ast.Query) bool {
-	return q.With == nil && q.OrderBy == nil && q.OrderByAll == nil && q.Limit == nil && q.Skip == nil
 }
 
 // project computes exprs over input. A column that is only passed on keeps its ID.

@@ -3,6 +3,8 @@ package parser
 import (
 	"strings"
 	"testing"
+
+	"github.com/lakesql/lakesql/internal/ast"
 )
 
 func BenchmarkParse(b *testing.B) {
@@ -17,7 +19,7 @@ func BenchmarkParse(b *testing.B) {
 		b.Run(c.name, func(b *testing.B) {
 			b.ReportAllocs()
 			for b.Loop() {
-				if _, err := Parse(c.sql); err != nil {
+				if _, err := Parse(ast.Standard, c.sql); err != nil {
 					b.Fatal(err)
 				}
 			}

@@ -7,6 +7,7 @@ import (
 	"strings"
 	"testing"
 
+	"github.com/lakesql/lakesql/internal/ast"
 	"github.com/lakesql/lakesql/sqlerr"
 )
 
@@ -27,7 +28,7 @@ func TestSQLLogicTestCorpus(t *testing.T) {
 			if sql == "" {
 				continue
 			}
-			switch _, err := Parse(sql); {
+			switch _, err := Parse(ast.Standard, sql); {
 			case err == nil:
 				parsed++
 			case sqlerr.Is(err, sqlerr.Unsupported) && strings.Contains(err.Error(), "INDEX"):

@@ -47,6 +47,8 @@ var errorCases = map[sqlerr.Code][]shapeCase{
 	},
 	sqlerr.Unsupported: {
 		{"§update t set a = 1", "UPDATE"},
+		{"§delete from t", "DELETE is not supported; INSERT INTO ... REPLACE WHERE"},
+		{"§alter table t add column a int", "ALTER TABLE without ADD FILE"},
 		{"§create unique index i on t (a)", "CREATE UNIQUE INDEX"},
 		{"§refresh table t", "REFRESH TABLE"},
 		{"create table t (a int §check (a > 0))", "CHECK"},
@@ -85,7 +87,7 @@ func TestErrors(t *testing.T) {
 	for code, cases := range errorCases {
 		for _, c := range cases {
 			before, after, _ := strings.Cut(c.sql, "§")
-			_, err := Parse(before + after)
+			_, err := Parse(ast.Standard, before+after)
 			e, ok := errors.AsType[*sqlerr.Error](err)
 			switch {
 			case !ok:
@@ -128,15 +130,15 @@ func TestLimits(t *testing.T) {
 		{maxText - len("select 1"), "", "", "select 1", " "},
 	} {
 		repeated := func(n int) string { return c.start + strings.Repeat(c.open, n) + c.core + strings.Repeat(c.closer, n) }
-		if _, err := Parse(repeated(c.limit)); err != nil {
+		if _, err := Parse(ast.Standard, repeated(c.limit)); err != nil {
 			t.Errorf("%s at the limit: %v", repeated(2), err)
 		}
-		if _, err := Parse(repeated(c.limit + 1)); !sqlerr.Is(err, sqlerr.Limit) {
+		if _, err := Parse(ast.Standard, repeated(c.limit+1)); !sqlerr.Is(err, sqlerr.Limit) {
 			t.Errorf("%s past the limit: got %v", repeated(2), err)
 		}
 	}
 	manyCubes := "select 1 group by a" + strings.Repeat(", cube (a, b, c, d, e, f, g, h, i, j, k, l)", 100)
-	if _, err := Parse(manyCubes); !sqlerr.Is(err, sqlerr.Limit) {
+	if _, err := Parse(ast.Standard, manyCubes); !sqlerr.Is(err, sqlerr.Limit) {
 		t.Errorf("100 cubes of 12 keys: got %v", err)
 	}
 }

@@ -108,7 +108,7 @@ var expressionCases = []shapeCase{
 
 func parseOne(t *testing.T, sql string) ast.Statement {
 	t.Helper()
-	parsed, err := Parse(sql)
+	parsed, err := Parse(ast.Standard, sql)
 	if err != nil || len(parsed) != 1 {
 		t.Fatalf("%.200s: %d statements, error %v", sql, len(parsed), err)
 	}

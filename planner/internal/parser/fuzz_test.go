@@ -38,7 +38,7 @@ func FuzzParse(f *testing.F) {
 }
 
 func checkParse(t *testing.T, dialect ast.Dialect, sql string) {
-	parsed, err := ParseIn(dialect, sql)
+	parsed, err := Parse(dialect, sql)
 	if err != nil {
 		e, ok := errors.AsType[*sqlerr.Error](err)
 		if !ok || e.Code == sqlerr.Internal || e.Position < 1 || e.Position > len(sql)+1 {
@@ -51,7 +51,7 @@ func checkParse(t *testing.T, dialect ast.Dialect, sql string) {
 				t.Fatalf("%T is at %d", node, node.Offset())
 			}
 		})
-		if _, err := ParseIn(dialect, p.Text); err != nil {
+		if _, err := Parse(dialect, p.Text); err != nil {
 			t.Fatalf("the statement's text %q does not parse: %v", p.Text, err)
 		}
 	}

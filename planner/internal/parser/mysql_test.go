@@ -50,7 +50,7 @@ func withoutNumberConversions(s string) string {
 
 func TestMySQLExpressions(t *testing.T) {
 	for _, c := range mysqlCases {
-		parsed, err := ParseIn(ast.MySQL, "select "+c.sql)
+		parsed, err := Parse(ast.MySQL, "select "+c.sql)
 		if err != nil {
 			t.Errorf("%s: %v", c.sql, err)
 			continue
@@ -85,7 +85,7 @@ var mysqlErrors = []struct {
 func TestMySQLErrors(t *testing.T) {
 	for _, c := range mysqlErrors {
 		before, after, _ := strings.Cut(c.sql, "§")
-		_, err := ParseIn(ast.MySQL, before+after)
+		_, err := Parse(ast.MySQL, before+after)
 		if e, ok := errors.AsType[*sqlerr.Error](err); !ok || e.Code != c.code || e.Position != len(before)+1 {
 			t.Errorf("%.80s: got %#v, want %s at %d", c.sql, err, c.code, len(before)+1)
 		}

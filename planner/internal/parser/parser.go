@@ -42,10 +42,7 @@ type parser struct {
 }
 
 // Parse returns the statements of sql, without the empty ones.
-func Parse(sql string) ([]ast.Parsed, error) { return ParseIn(ast.Standard, sql) }
-
-// ParseIn is Parse for a text of any dialect.
-func ParseIn(dialect ast.Dialect, sql string) (parsed []ast.Parsed, err error) {
+func Parse(dialect ast.Dialect, sql string) (parsed []ast.Parsed, err error) {
 	defer catch(&err)
 	p := newParser(dialect, sql)
 	var statements []ast.Parsed

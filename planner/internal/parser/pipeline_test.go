@@ -64,7 +64,7 @@ func TestRefusedPipelines(t *testing.T) {
 func TestPipelinesAmongSQL(t *testing.T) {
 	const pipeline = `source=t | where a = 'it\'s; with (' or b = ?`
 	for _, dialect := range []ast.Dialect{ast.Standard, ast.MySQL} {
-		parsed, err := ParseIn(dialect, "SELECT ? AS source FROM t WHERE source = 1; "+pipeline+" // ;\n; EXPLAIN "+pipeline+
+		parsed, err := Parse(dialect, "SELECT ? AS source FROM t WHERE source = 1; "+pipeline+" // ;\n; EXPLAIN "+pipeline+
 			"; CREATE MATERIALIZED VIEW m (n long, x) AS "+pipeline+" WITH (REFRESH=AUTO)")
 		if err != nil {
 			t.Fatal(err)
@@ -90,7 +90,7 @@ func FuzzParsePPL(f *testing.F) {
 			return
 		}
 		// A view is stored as its text, and read again by the SQL parser.
-		stored, err := Parse("CREATE MATERIALIZED VIEW m AS " + parsed.Text + " WITH (refresh = 'auto')")
+		stored, err := Parse(ast.Standard, "CREATE MATERIALIZED VIEW m AS "+parsed.Text+" WITH (refresh = 'auto')")
 		if err != nil || stored[0].Statement.(*ast.CreateView).Text != parsed.Text {
 			t.Fatalf("as a view: %v", err)
 		}

@@ -44,7 +44,7 @@ func shape(node any) string {
 	case *ast.Cast:
 		return n.Type.String() + "(" + shape(n.Operand) + ")" + fields(n, "Type", "Operand")
 	case *ast.Query:
-		if isBare(n) {
+		if n.IsBare() {
 			return shape(n.Body)
 		}
 	case *ast.TableName:

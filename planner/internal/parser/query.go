@@ -54,15 +54,10 @@ func (p *parser) query() *ast.Query {
 	p.limits(q)
 	p.refuse("for", "update")
 	p.refuse("for", "share")
-	if inner, ok := q.Body.(*ast.Query); ok && isBare(q) {
+	if inner, ok := q.Body.(*ast.Query); ok && q.IsBare() {
 		return inner
 	}
 	return q
-}
-
-// isBare reports whether a query is only its body.
-func isBare(q *ast.Query) bool {
-	return q.With == nil && q.OrderBy == nil && q.OrderByAll == nil && q.Limit == nil && q.Skip == nil
 }
 
 func (p *parser) cte() ast.CTE {
@@ -127,7 +122,7 @@ func (p *parser) body() ast.Body {
 		return selectAll(pos, p.namedTable()).Body
 	case "(":
 		q := p.parenthesizedQuery()
-		if isBare(q) {
+		if q.IsBare() {
 			return q.Body
 		}
 		return q

@@ -2,6 +2,7 @@ package parser
 
 import (
 	"github.com/lakesql/lakesql/internal/ast"
+	"github.com/lakesql/lakesql/sqlerr"
 )
 
 func (p *parser) statement() ast.Statement {
@@ -41,9 +42,11 @@ func (p *parser) statement() ast.Statement {
 		return &ast.Kill{Pos: pos, Query: p.accept("query"), Connection: p.expr()}
 	case "begin", "start", "commit", "end", "rollback", "abort":
 		return p.transaction()
-	case "analyze", "attach", "call", "checkpoint", "comment", "deallocate", "delete", "detach",
+	case "delete", "truncate", "update":
+		fail(sqlerr.Unsupported, pos, "%s is not supported; INSERT INTO ... REPLACE WHERE changes or removes a stored table's rows", p.upper())
+	case "analyze", "attach", "call", "checkpoint", "comment", "deallocate", "detach",
 		"execute", "export", "force", "import", "install", "load", "merge", "pragma", "prepare",
-		"reindex", "release", "rename", "replace", "savepoint", "truncate", "update", "vacuum":
+		"reindex", "release", "rename", "replace", "savepoint", "vacuum":
 		unsupported(pos, p.upper())
 	}
 	if !p.isAny("(", "values") && !p.startsQuery(0) {

@@ -102,7 +102,7 @@ func TestTextsAndParameters(t *testing.T) {
 		{"select $3, $1", []string{"select $3, $1"}, []string{"", "", ""}, "[$2 $0]"},
 		{"select :b, $a, :b::int", []string{"select :b, $a, :b::int"}, []string{"b", "a"}, "[$0b $1a INTEGER($0b)]"},
 	} {
-		parsed, err := Parse(c.sql)
+		parsed, err := Parse(ast.Standard, c.sql)
 		if err != nil || len(parsed) != len(c.texts) {
 			t.Fatalf("%s: %d statements, error %v", c.sql, len(parsed), err)
 		}

@@ -43,7 +43,7 @@ func (p *parser) tags(table *ast.CreateTable) {
 func (p *parser) addFile(pos ast.Pos) ast.Statement {
 	add := &ast.AddFile{Named: p.named(pos, "ALTER")}
 	if !p.accept("add", "file") {
-		unsupported(pos, "ALTER TABLE")
+		unsupported(pos, "ALTER TABLE without ADD FILE")
 	}
 	if add.Path = p.stringLiteral().Text; p.accept("tags") {
 		add.Tags = p.options()
