@@ -94,6 +94,15 @@ func (st *statement) onCluster(ctx context.Context) *cluster.Statement {
 	}
 }
 
+// runAgain forgets what a failed run of a plan has counted. kept are the warnings from before it, which the next will not repeat.
+func (st *statement) runAgain(kept []string, why string) {
+	st.meter.Restart()
+	for _, warning := range kept {
+		st.meter.Warn(warning)
+	}
+	st.notes.Warn(why)
+}
+
 // Work is the command lakesql worker. It runs the tasks that a cluster feeds it, and after an error returns a line for the client.
 func Work(ctx context.Context, in io.Reader, out io.Writer, tempDir string) (failure string) {
 	// There may be a worker for each processor, beside the executors themselves.

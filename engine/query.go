@@ -79,14 +79,13 @@ func (st *statement) runDistributed(ctx context.Context, p, distributed *plan.Pl
 	if distributed == p {
 		return exec.Run(ctx, p, env, emitHere)
 	}
-	emitted := false
+	emitted, warnings := false, st.meter.Warnings()
 	err := exec.Run(ctx, distributed, env, func(ctx context.Context, b *vector.Batch) error {
 		emitted = true
 		return emit(ctx, b)
 	})
 	if errors.Is(err, cluster.ErrFeedTooLarge) && !emitted {
-		st.meter.Restart()
-		st.notes.Warn(cluster.ErrFeedTooLarge.Message + ", so the statement ran here")
+		st.runAgain(warnings, cluster.ErrFeedTooLarge.Message+", so the statement ran here")
 		return exec.Run(ctx, p, env, emitHere)
 	}
 	return err

@@ -71,7 +71,13 @@ func (st *statement) fill(w *segments.Writer, p *plan.Plan, lake *files.Lake) er
 	if err := w.Stage(); err != nil {
 		return err
 	}
-	return st.runDistributed(st.ctx, p, distributed, nil, func(_ context.Context, b *vector.Batch) error { return cluster.Adopt(w, b) }, w.Write)
+	warnings := st.meter.Warnings()
+	err := st.runDistributed(st.ctx, p, distributed, nil, func(_ context.Context, b *vector.Batch) error { return cluster.Adopt(w, b) }, w.Write)
+	if !cluster.CannotWrite(err) {
+		return err
+	}
+	st.runAgain(warnings, sqlerr.From(err, sqlerr.IO).Message+"; they were written here")
+	return st.runDistributed(st.ctx, p, st.distributed(st.ctx, p), nil, w.Write, w.Write)
 }
 
 // filesResult counts the rows of some files, and lists the files if that is wanted.

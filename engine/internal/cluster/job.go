@@ -279,7 +279,7 @@ func (r *run) specOf(f *fragment) *fragmentSpec {
 	s := &fragmentSpec{
 		Settings: settings{Zone: r.Env.Settings.Zone, IntegerDivision: r.Env.Settings.IntegerDivision, NowMicros: r.Now().UnixMicro()},
 		Tree:     plan.Result{Node: r.trees[f], Output: f.Output}, Sent: f.sent, Route: f.route, Number: slices.Index(r.fragments, f), Tasks: r.tasks,
-		Ranging: f.ranging, Writing: f.writing, Memory: r.Memory, MemoryCap: r.MemoryCap, NoSkipping: r.Env.NoSkipping, AlwaysSpill: r.Env.AlwaysSpill,
+		Ranging: f.ranging, Writing: r.fragments[len(r.fragments)-1].writing, Memory: r.Memory, MemoryCap: r.MemoryCap, NoSkipping: r.Env.NoSkipping, AlwaysSpill: r.Env.AlwaysSpill,
 	}
 	if r.storage != nil {
 		s.StoragePrefix = r.storage.prefix

@@ -22,7 +22,8 @@ type fragmentSpec struct {
 	Sent, Number, Tasks int
 	Route               route
 	Ranging             *ranging
-	Writing             *writing
+	// Writing is the job's. Only the fragment that sends to the client writes.
+	Writing *writing
 
 	Memory, MemoryCap       int64
 	NoSkipping, AlwaysSpill bool

@@ -93,6 +93,8 @@ type task struct {
 	spec      *taskSpec
 	surveys   [][]byte
 	lakes     []*files.Lake
+	// destination is set if the job writes files.
+	destination *sources.Store
 }
 
 func (w *Worker) runTask(ctx context.Context, number int) error {
@@ -191,6 +193,8 @@ func (t *task) run(ctx context.Context) (err error) {
 	}
 	if err := t.openStorage(); err != nil {
 		return err
+	} else if err := t.openDestination(ctx); err != nil {
+		return err
 	}
 	p := &plan.Plan{Result: f.Tree}
 	if p.Tables, err = t.tables(ctx, env.Env); err != nil {
@@ -200,7 +204,7 @@ func (t *task) run(ctx context.Context) (err error) {
 	out, err := t.openOutbox(ctx)
 	if err != nil {
 		return err
-	} else if f.Writing != nil {
+	} else if f.writes() {
 		err = t.write(ctx, env, p, out.add)
 	} else {
 		err = exec.Run(ctx, p, env, func(_ context.Context, b *vector.Batch) error { return out.add(b) })
@@ -219,7 +223,7 @@ func (t *task) openOutbox(ctx context.Context) (_ *outbox, err error) {
 	if f.Route == toClient {
 		out.inline = inlineResultBytes / int64(f.Tasks)
 	}
-	if f.Writing != nil {
+	if f.writes() {
 		out.types = []vector.Type{stagedType}
 	} else if f.Ranging != nil {
 		out.ranger = newRanger(f.Ranging, t.number, f.Tasks)

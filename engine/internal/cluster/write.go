@@ -3,11 +3,14 @@ package cluster
 import (
 	"cmp"
 	"context"
+	"errors"
 	"slices"
+	"strings"
 
 	"github.com/lakesql/lakesql/engine/internal/segments"
 	"github.com/lakesql/lakesql/exec"
 	"github.com/lakesql/lakesql/internal/plan"
+	"github.com/lakesql/lakesql/sqlerr"
 	"github.com/lakesql/lakesql/table/files"
 	"github.com/lakesql/lakesql/vector"
 )
@@ -84,18 +87,38 @@ func (c *cutter) exchangeByRanges(p part, by []*plan.Expr, r *ranging) plan.Node
 	return c.scanOf(dealt)
 }
 
+func (s *fragmentSpec) writes() bool { return s.Writing != nil && s.Route == toClient }
+
+const cannotWrite = "the cluster's workers cannot write the files: "
+
+// CannotWrite reports whether a job failed because the client alone can write in its folder.
+func CannotWrite(err error) bool {
+	e, ok := errors.AsType[*sqlerr.Error](err)
+	return ok && strings.HasPrefix(e.Message, cannotWrite)
+}
+
+// openDestination is for the tasks of every stage, so that a job which could not write its rows does not compute them first.
+func (t *task) openDestination(ctx context.Context) error {
+	w := t.fragment.Writing
+	if w == nil {
+		return nil
+	}
+	lake, err := t.openLake(w.Place)
+	if err == nil {
+		t.destination, err = lake.StoreOf(w.Folder)
+	}
+	if err == nil {
+		err = w.Probe(ctx, &t.meter, t.destination)
+	}
+	if err != nil && ctx.Err() == nil {
+		return sqlerr.New(sqlerr.IO, "%s%s", cannotWrite, sqlerr.From(err, sqlerr.IO).Message)
+	}
+	return err
+}
+
 // write runs a task's plan into files, and gives emit a row for each.
 func (t *task) write(ctx context.Context, env exec.Env, p *plan.Plan, emit func(*vector.Batch) error) error {
-	w := t.fragment.Writing
-	lake, err := t.openLake(w.Place)
-	if err != nil {
-		return err
-	}
-	store, err := lake.StoreOf(w.Folder)
-	if err != nil {
-		return err
-	}
-	staged, err := w.Write(ctx, env, store, func(rows func(context.Context, *vector.Batch) error) error { return exec.Run(ctx, p, env, rows) })
+	staged, err := t.fragment.Writing.Write(ctx, env, t.destination, func(rows func(context.Context, *vector.Batch) error) error { return exec.Run(ctx, p, env, rows) })
 	for i := 0; i < len(staged) && err == nil; i++ {
 		err = emit(&vector.Batch{Len: 1, Columns: []*vector.Vector{vector.Constant(vector.Value{Type: stagedType, Str: string(encode(staged[i]))}, 1)}})
 	}

@@ -248,18 +248,23 @@ func TestWorkersWriteToS3(t *testing.T) {
 	}
 }
 
-// A worker that does not see the marker has another disk at that path, or belongs to a job that is over.
-func TestWorkerWithoutTheMarkerLeavesNothing(t *testing.T) {
+// Without the marker, a worker finds what it would on another disk at that path.
+func TestClientWritesWhereWorkersCannot(t *testing.T) {
 	out := t.TempDir()
 	db, s := distributed(t, newLake(t)+"?cache=off")
+	stages := 0
 	s.tamper = func(lines []cluster.Line) []cluster.Line {
-		if err := os.RemoveAll(filepath.Join(out, "new")); err != nil {
-			t.Error(err)
+		if stages++; os.RemoveAll(filepath.Join(out, "new")) != nil {
+			t.Error("cannot remove the marker")
 		}
 		return lines
 	}
-	if _, _, err := try(db, "COPY a TO '"+out+"/new/'"); err == nil || !strings.Contains(err.Error(), "shared by all machines") || len(namesIn(t, out)) > 0 {
-		t.Errorf("%v left %s", err, namesIn(t, out))
+	_, stats, err := try(db, "COPY (SELECT id, id FROM a WHERE tally(s[1:1]) = 'v' ORDER BY k) TO '"+out+"/new/'")
+	if warnings := strings.Join(stats.Warnings, "\n"); err != nil || !strings.Contains(warnings, "not shared") || !strings.Contains(warnings, "id_1") || stats.Tallies["v"] != 120000 {
+		t.Errorf("%+v, %v", stats, err)
+	}
+	if got := run(t, open(t, out), "SELECT count(*) FROM new"); got != "120000\n" || len(namesIn(t, out)) != 2 || stages != 2 {
+		t.Errorf("the first stage must fail, and then the query alone run: %d stages gave %s in %s", stages, got, namesIn(t, out))
 	}
 }
 

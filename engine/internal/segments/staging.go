@@ -78,18 +78,22 @@ func (w *Writer) Stage() error {
 	return err
 }
 
-// Write stages the rows that run gives to its argument. After an error none of its files is left.
-func (a *Assignment) Write(ctx context.Context, env exec.Env, store *sources.Store, run func(emit func(context.Context, *vector.Batch) error) error) (files []Staged, err error) {
-	checkMarker := func() error {
-		_, err := store.Stat(ctx, env.Meter, a.marker().URI)
-		if sqlerr.Is(err, sqlerr.NotFound) {
-			return sqlerr.New(sqlerr.IO, "a worker cannot see what the client has put in this folder; to write on a cluster, it must be shared by all machines").InFile(a.Folder)
-		}
+// Probe fails unless this machine shares the folder with the Writer's, and may write in it.
+func (s *Staging) Probe(ctx context.Context, m *meter.Meter, store *sources.Store) error {
+	if _, err := store.Stat(ctx, m, s.marker().URI); sqlerr.Is(err, sqlerr.NotFound) {
+		return sqlerr.New(sqlerr.NotFound, "the folder is not shared with them")
+	} else if err != nil {
 		return err
 	}
-	if err := checkMarker(); err != nil {
-		return nil, err
+	trial, err := store.Output(ctx, m, s.request(rand.Text()))
+	if err != nil {
+		return err
 	}
+	return trial.Abort(context.WithoutCancel(ctx))
+}
+
+// Write stages the rows that run gives to its argument. After an error none of its files is left.
+func (a *Assignment) Write(ctx context.Context, env exec.Env, store *sources.Store, run func(emit func(context.Context, *vector.Batch) error) error) (files []Staged, err error) {
 	var keys [][]vector.Value
 	w, err := NewWriter(ctx, env, Job{
 		Options: &Options{Encoding: a.Encoding}, Columns: a.Columns, NotNull: a.NotNull, Order: a.Order, Store: store,
@@ -105,7 +109,7 @@ func (a *Assignment) Write(ctx context.Context, env exec.Env, store *sources.Sto
 		err = w.Commit()
 	}
 	if err == nil {
-		err = checkMarker()
+		_, err = store.Stat(ctx, env.Meter, a.marker().URI)
 	}
 	if err != nil {
 		w.Abort()
