@@ -3,11 +3,13 @@ package regex
 import (
 	"bytes"
 	"regexp"
+	"unsafe"
 
 	"github.com/lakesql/lakesql/formats"
 	"github.com/lakesql/lakesql/formats/internal/marks"
 	"github.com/lakesql/lakesql/formats/internal/record"
 	"github.com/lakesql/lakesql/formats/internal/scalar"
+	"github.com/lakesql/lakesql/internal/regex"
 )
 
 // syntax cuts a file into lines. A split has those that follow its line ends.
@@ -24,7 +26,11 @@ func (s syntax) first(_ record.State, data []byte, n int) int {
 }
 
 func (s syntax) NewParser(_ formats.Env, _ *record.File, g *record.Grid) record.Parser {
-	return parser{s, g}
+	p := parser{syntax: s, Grid: g}
+	if s.pattern != nil {
+		p.matcher = regex.New(s.pattern)
+	}
+	return p
 }
 
 func (s syntax) Decoder() scalar.Decoder { return scalar.Decoder{QuotedNulls: s.pattern != nil} }
@@ -32,6 +38,7 @@ func (s syntax) Decoder() scalar.Decoder { return scalar.Decoder{QuotedNulls: s.
 type parser struct {
 	syntax
 	*record.Grid
+	matcher *regex.Matcher
 }
 
 func (p parser) Marks() marks.Set {
@@ -65,7 +72,7 @@ func (p parser) Cut(w *record.Window, b *record.Batch) {
 }
 
 func (p parser) match(data []byte, start, end int, b *record.Batch) {
-	bounds := p.pattern.FindSubmatchIndex(data[start:end])
+	bounds := p.matcher.First(unsafe.String(&data[start], end-start))
 	if bounds == nil {
 		message := "the line " + record.Quote(data[start:end]) + " does not match the pattern"
 		b.Faults = append(b.Faults, record.Fault{At: start, Start: start, End: end, Message: message})

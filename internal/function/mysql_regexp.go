@@ -1,8 +1,9 @@
 package function
 
 import (
-	"regexp"
 	"strings"
+
+	"github.com/lakesql/lakesql/internal/regex"
 )
 
 func addMySQLRegexps(r *registry) {
@@ -12,7 +13,7 @@ func addMySQLRegexps(r *registry) {
 			if err != nil {
 				return err
 			}
-			return r.setBool(re.MatchString(r.str(0)))
+			return r.setBool(re.Matches(r.str(0)))
 		}, varchar, varchar, varchar))
 	r.add("mysql_regexp_substr", "(text, pattern[, start[, n[, options]]])", "The nth match from start on, or NULL.", `mysql_regexp_substr('a1b22', '\d+', 1, 2)`, "22",
 		takesFrom(2, varchar, func(r *row) error {
@@ -39,7 +40,7 @@ func addRegexpPosition(r *registry) {
 }
 
 // mysqlRegexp returns argument 1 compiled, with any options in argument k.
-func (r *row) mysqlRegexp(k int) (*regexp.Regexp, error) {
+func (r *row) mysqlRegexp(k int) (*regex.Matcher, error) {
 	r.buf = r.buf[:0]
 	for _, option := range r.strOr(k, "") {
 		at := strings.IndexRune("cimnu", option)
@@ -49,7 +50,7 @@ func (r *row) mysqlRegexp(k int) (*regexp.Regexp, error) {
 		r.buf = append(r.buf, [...]string{"(?-i)", "(?i)", "(?m)", "(?s)", ""}[at]...)
 	}
 	r.buf = append(r.buf, r.str(1)...)
-	re, err := memo(r, asString(r.buf), regexp.Compile)
+	re, err := memo(r, asString(r.buf), regex.Compile)
 	if err != nil {
 		return nil, r.invalid("%s", excerpt(err.Error()))
 	}
@@ -69,7 +70,7 @@ func (r *row) mysqlMatches(startAt, optionsAt int, n int64) ([][]int, error) {
 		limit = int(min(n, int64(len(r.str(0))+2)))
 	}
 	from := skipChars(r.str(0), start-1)
-	matches := re.FindAllStringSubmatchIndex(r.str(0)[from:], limit)
+	matches := re.All(r.str(0)[from:], limit)
 	matches = matches[min(max(limit-1, 0), len(matches)):]
 	for _, match := range matches {
 		for k, at := range match {

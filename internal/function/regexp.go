@@ -4,6 +4,7 @@ import (
 	"regexp"
 	"strings"
 
+	"github.com/lakesql/lakesql/internal/regex"
 	"github.com/lakesql/lakesql/sqlerr"
 	"github.com/lakesql/lakesql/vector"
 )
@@ -21,32 +22,32 @@ func addRegexps(r *registry) {
 		`regexp_extract('id=42', '=(\d+)', 1)`, "42", takesFrom(2, varchar, regexpExtract, varchar, varchar, bigint, varchar),
 		takes(varchar, regexpExtract, varchar, varchar, varchar), regexpExtractStruct)
 	r.add("regexp_substr", "(text, pattern)", "The first match, or NULL.", `regexp_substr('id=42', '\d+')`, "42", takes(varchar, func(r *row) error {
-		re, err := r.regexp(2, false)
+		re, err := r.regexp(2)
 		if err != nil {
 			return err
 		}
-		if at := re.FindStringIndex(r.str(0)); at != nil {
+		if at := re.First(r.str(0)); at != nil {
 			return r.setString(r.str(0)[at[0]:at[1]])
 		}
 		return r.setNull()
 	}, varchar, varchar))
 	r.add("regexp_count", "(text, pattern)", "The number of matches.", `regexp_count('a1b22', '\d+')`, "2", takes(bigint, func(r *row) error {
-		re, err := r.regexp(2, false)
+		re, err := r.regexp(2)
 		if err != nil {
 			return err
 		}
-		return r.setInt(int64(len(re.FindAllStringIndex(r.str(0), -1))))
+		return r.setInt(int64(len(re.All(r.str(0), -1))))
 	}, varchar, varchar))
 	r.add("regexp_extract_all", "(text, pattern[, group[, options]])", "A group of every match.", `regexp_extract_all('a1b22', '\d+')`, "[1, 22]",
 		takesFrom(2, vector.ListOf(varchar), regexpExtractAll, varchar, varchar, bigint, varchar))
 	r.add("regexp_split_to_array string_split_regex str_split_regex", "(text, pattern[, options])", "The pieces between matches.",
 		`regexp_split_to_array('a1b22c', '\d+')`, "[a, b, c]", takesFrom(2, vector.ListOf(varchar), func(r *row) error {
-			re, err := r.regexp(2, false)
+			re, err := r.regexp(2)
 			if err != nil {
 				return err
 			}
 			items, start := r.items()
-			for _, piece := range re.Split(r.str(0), maxListLen+1) {
+			for _, piece := range re.Pattern.Split(r.str(0), maxListLen+1) {
 				items.SetString(items.Extend(1), piece)
 			}
 			return r.setList(start)
@@ -56,15 +57,15 @@ func addRegexps(r *registry) {
 }
 
 type compiledRegexp struct {
-	*regexp.Regexp
+	*regex.Matcher
 	pattern, options string
 }
 
 // regexp returns argument 1 compiled, with any options in argument k.
-func (r *row) regexp(k int, whole bool) (*regexp.Regexp, error) {
+func (r *row) regexp(k int) (*regex.Matcher, error) {
 	pattern, options := r.str(1), r.strOr(k, "")
 	if last, ok := r.memoized.(*compiledRegexp); ok && last.pattern == pattern && last.options == options {
-		return last.Regexp, nil
+		return last.Matcher, nil
 	}
 	compiled := &compiledRegexp{pattern: strings.Clone(pattern), options: strings.Clone(options)}
 	var flags string
@@ -87,29 +88,24 @@ func (r *row) regexp(k int, whole bool) (*regexp.Regexp, error) {
 	if literal {
 		pattern = regexp.QuoteMeta(pattern)
 	}
-	re, err := regexp.Compile(strings.Clone(flags + pattern))
+	re, err := regex.Compile(strings.Clone(flags + pattern))
 	if err != nil {
 		return nil, sqlerr.New(sqlerr.Invalid, "%s: %s", r.name, excerpt(err.Error()))
 	}
-	if whole {
-		// The leftmost longest match is the whole text exactly when the whole text matches.
-		re.Longest()
-	}
-	compiled.Regexp, r.memoized = re, compiled
+	compiled.Matcher, r.memoized = re, compiled
 	return re, nil
 }
 
 func regexpTest(whole bool) overload {
 	return takesFrom(2, boolean, func(r *row) error {
-		re, err := r.regexp(2, whole)
+		re, err := r.regexp(2)
 		switch {
 		case err != nil:
 			return err
 		case whole:
-			match := re.Find(r.bytes(0))
-			return r.setBool(len(match) == len(r.str(0)) && (len(match) > 0 || re.MatchString("")))
+			return r.setBool(re.MatchesWhole(r.str(0)))
 		}
-		return r.setBool(re.MatchString(r.str(0)))
+		return r.setBool(re.Matches(r.str(0)))
 	}, varchar, varchar, varchar)
 }
 
@@ -122,7 +118,7 @@ func group(text string, match []int, n int64) (string, bool) {
 }
 
 func regexpReplace(r *row) error {
-	re, err := r.regexp(3, false)
+	re, err := r.regexp(3)
 	if err != nil {
 		return err
 	}
@@ -131,13 +127,13 @@ func regexpReplace(r *row) error {
 		limit = -1
 	}
 	dst, done := r.text(), 0
-	for _, match := range re.FindAllStringSubmatchIndex(text, limit) {
+	for _, match := range re.All(text, limit) {
 		dst, done = append(dst, text[done:match[0]]...), match[1]
 		for i := 0; i < len(replacement) && !r.full(dst); i++ {
 			c := replacement[i]
 			if c == '\\' && i+1 < len(replacement) {
 				if next := replacement[i+1]; next-'0' < 10 {
-					if int(next-'0') > re.NumSubexp() {
+					if int(next-'0') > re.Pattern.NumSubexp() {
 						return r.invalid("the pattern has no group %c", next)
 					}
 					captured, _ := group(text, match, int64(next-'0'))
@@ -158,11 +154,11 @@ func regexpExtract(r *row) error {
 	if len(r.args) > 2 && r.args[2].Type.Kind == vector.Int64 {
 		n, optionsAt = r.int(2), 3
 	}
-	re, err := r.regexp(optionsAt, false)
+	re, err := r.regexp(optionsAt)
 	if err != nil {
 		return err
 	}
-	captured, _ := group(r.str(0), re.FindStringSubmatchIndex(r.str(0)), n)
+	captured, _ := group(r.str(0), re.First(r.str(0)), n)
 	return r.setString(captured)
 }
 
@@ -184,14 +180,14 @@ func regexpExtractStruct(c *call) (*Scalar, error) {
 		return nil, err
 	}
 	return takesFrom(3, vector.StructOf(fields...), func(r *row) error {
-		re, err := r.regexp(3, false)
+		re, err := r.regexp(3)
 		if err != nil {
 			return err
 		}
-		if re.NumSubexp() < len(fields) {
+		if re.Pattern.NumSubexp() < len(fields) {
 			return r.invalid("the pattern has fewer groups than names")
 		}
-		match := re.FindStringSubmatchIndex(r.str(0))
+		match := re.First(r.str(0))
 		for k, member := range r.out.Children {
 			captured, _ := group(r.str(0), match, int64(k+1))
 			member.SetString(r.i, captured)
@@ -201,16 +197,16 @@ func regexpExtractStruct(c *call) (*Scalar, error) {
 }
 
 func regexpExtractAll(r *row) error {
-	re, err := r.regexp(3, false)
+	re, err := r.regexp(3)
 	if err != nil {
 		return err
 	}
 	n := r.intOr(2, 0)
-	if n < 0 || n > int64(re.NumSubexp()) {
+	if n < 0 || n > int64(re.Pattern.NumSubexp()) {
 		return r.invalid("the pattern has no group %d", n)
 	}
 	items, start := r.items()
-	for _, match := range re.FindAllStringSubmatchIndex(r.str(0), maxListLen+1) {
+	for _, match := range re.All(r.str(0), maxListLen+1) {
 		if captured, ok := group(r.str(0), match, n); ok {
 			items.SetString(items.Extend(1), captured)
 		} else {
