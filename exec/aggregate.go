@@ -1,6 +1,7 @@
 package exec
 
 import (
+	"cmp"
 	"slices"
 
 	"github.com/lakesql/lakesql/exec/internal/spill"
@@ -16,6 +17,7 @@ const mergedDirectly = 1 << 15
 // Each worker groups its rows in a table of its own. One that grows too large for the
 // processor's cache or for the budget is emptied, as keys and states, into partitions,
 // which are then merged one by one. That serves parallel merging and spilling alike.
+// Where a table would hold about one group a row, the rows go to partitions as they are.
 type aggregation struct {
 	*query
 	node     *plan.Aggregate
@@ -25,6 +27,8 @@ type aggregation struct {
 	feedOf []int
 	// stateTypes are the types of the keys and then of each accumulator's state.
 	stateTypes []vector.Type
+	// rowParts takes the inputs that pass the tables by. It is nil if their order matters.
+	rowParts *spill.Partitions
 }
 
 func (q *query) aggregate(n *plan.Aggregate, filters []runtimeFilter, out sink) error {
@@ -58,6 +62,12 @@ func (q *query) aggregate(n *plan.Aggregate, filters []runtimeFilter, out sink) 
 	if exprs := a.inputs(); slices.ContainsFunc(n.Calls, func(c plan.AggregateCall) bool { return c.Func.OrderMatters }) {
 		err = q.inOrder(func(out sink) error { return q.run(n.Input, filters, q.computing(exprs, n.Input.Columns(), out)) }, first.update)
 	} else {
+		types := make([]vector.Type, len(exprs))
+		for i, e := range exprs {
+			types[i] = e.Type
+		}
+		a.rowParts = q.store.NewPartitions(types, 0)
+		defer a.rowParts.Free()
 		err = q.run(n.Input, filters, q.computing(exprs, n.Input.Columns(), func(w *worker) consumer { return collecting(tables.get(w, newTable).update) }))
 	}
 	if err != nil {
@@ -100,33 +110,46 @@ func (a *aggregation) finish(tables []*groupTable, parts *spill.Partitions, out 
 	if err != nil {
 		return err
 	}
-	return a.each(spill.Fanout, out, func(part int, push pushFunc) error { return a.mergePart(parts.Buffers[part], 1, push) })
+	return a.parallel(spill.Fanout, a.env.Threads, out, func(_ *worker, push pushFunc) producer {
+		t := a.newTable(nil, 1)
+		return producer{close: t.claim.Release, run: func(part int) error {
+			var rows *spill.Buffer
+			if a.rowParts != nil {
+				rows = a.rowParts.Buffers[part]
+			}
+			return t.mergePart(parts.Buffers[part], rows, 1, push)
+		}}
+	})
 }
 
-func (a *aggregation) mergePart(states *spill.Buffer, level int, push pushFunc) error {
-	if states.Rows == 0 {
+// mergePart emits the groups of one partition, whose rows may be nil. The table is empty before and after.
+func (t *groupTable) mergePart(states, rows *spill.Buffer, level int, push pushFunc) error {
+	if states.Rows == 0 && (rows == nil || rows.Rows == 0) {
 		return nil
 	}
-	parts := a.store.NewPartitions(a.stateTypes, level)
+	parts := t.store.NewPartitions(t.stateTypes, level)
 	defer parts.Free()
-	t := a.newTable(parts, level)
-	defer t.claim.Release()
+	t.parts, t.level, t.scatterer = parts, level, nil
 	err := states.Drain(func(b *vector.Batch) error {
 		if err := t.mergeStates(b); err != nil {
 			return err
 		}
 		return t.makeRoom()
 	})
+	if err == nil && rows != nil {
+		err = rows.Drain(func(b *vector.Batch) error { return cmp.Or(t.update(b), t.check()) })
+	}
 	if err != nil {
 		return err
 	} else if t.scatterer == nil {
+		defer t.clear()
 		return t.emit(push)
 	}
 	if err := t.close(); err != nil {
 		return err
 	}
 	for _, part := range parts.Buffers {
-		if err := a.mergePart(part, level+1, push); err != nil {
+		if err := t.mergePart(part, nil, level+1, push); err != nil {
 			return err
 		}
 	}

@@ -21,6 +21,7 @@ type groupTable struct {
 	claim        *spill.Claim
 	parts        *spill.Partitions
 	scatterer    *spill.Scatterer // set once the table has been emptied
+	bypass       bypass
 
 	zeros, picked []int32
 	args          []*vector.Vector
@@ -30,18 +31,32 @@ type groupTable struct {
 
 func (a *aggregation) newTable(parts *spill.Partitions, level int) *groupTable {
 	t := &groupTable{aggregation: a, level: level, parts: parts, claim: a.store.NewClaim("an aggregate")}
-	if len(a.keyTypes) > 0 {
-		t.grouper = keys.NewGrouper(a.keyTypes)
-	}
-	t.resetStates()
+	t.release()
 	return t
 }
 
-func (t *groupTable) resetStates() {
+// release forgets all groups and gives their memory back.
+func (t *groupTable) release() {
+	if len(t.keyTypes) > 0 {
+		t.grouper = keys.NewGrouper(t.keyTypes)
+	}
 	t.accumulators = make([]aggregate.Accumulator, len(t.feeds))
 	for i, feed := range t.feeds {
 		t.accumulators[i] = feed.Func.New()
 		t.accumulators[i].Grow(t.len())
+	}
+	t.claim.Release()
+}
+
+// clear forgets all groups, and keeps their memory for the next.
+func (t *groupTable) clear() {
+	t.grouper.Clear()
+	for i, accumulator := range t.accumulators {
+		if reusable, ok := accumulator.(aggregate.Clearer); ok {
+			reusable.Clear()
+		} else {
+			t.accumulators[i] = t.feeds[i].Func.New()
+		}
 	}
 }
 
@@ -79,6 +94,12 @@ func (t *groupTable) seed(seeds [][]vector.Value) {
 
 // update takes a batch of the aggregation's inputs.
 func (t *groupTable) update(b *vector.Batch) error {
+	if t.bypass.takes(b.Len) {
+		if t.bypass.scatterer == nil {
+			t.bypass.scatterer = t.rowParts.NewScatterer()
+		}
+		return t.bypass.scatterer.Append(b, b.Columns[:len(t.keyTypes)])
+	}
 	groups, rest := t.groupsOf(b), b.Columns[len(t.keyTypes):]
 	for i, feed := range t.feeds {
 		n := len(feed.Args)
@@ -122,8 +143,7 @@ func (t *groupTable) feed(accumulator aggregate.Accumulator, phase plan.Phase, g
 	}
 	if phase.TakesStates() {
 		return accumulator.Merge(groups, t.args[0])
-	} else if whole, ok := accumulator.(aggregate.WholeUpdater); ok && t.grouper == nil {
-		whole.UpdateWhole(t.args, len(groups))
+	} else if whole, ok := accumulator.(aggregate.WholeUpdater); ok && t.grouper == nil && whole.UpdateWhole(t.args, len(groups)) {
 		return nil
 	}
 	return accumulator.Update(groups, t.args)
@@ -160,11 +180,14 @@ func (t *groupTable) makeRoom() error {
 	if err := t.empty(); err != nil {
 		return err
 	}
-	if t.grouper.Clear(); !fits {
-		t.grouper = keys.NewGrouper(t.keyTypes)
-		t.claim.Release()
+	if t.level == 0 && t.rowParts != nil {
+		t.bypass.decide(t.len())
 	}
-	t.resetStates()
+	if fits {
+		t.clear()
+	} else {
+		t.release()
+	}
 	return nil
 }
 
@@ -185,8 +208,11 @@ func (t *groupTable) close() error {
 	if err := t.empty(); err != nil {
 		return err
 	}
-	t.grouper, t.accumulators = nil, nil
-	t.claim.Release()
+	if t.release(); t.bypass.scatterer != nil {
+		if err := t.bypass.scatterer.Flush(); err != nil {
+			return err
+		}
+	}
 	return t.scatterer.Flush()
 }
 

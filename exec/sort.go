@@ -1,6 +1,7 @@
 package exec
 
 import (
+	"bytes"
 	"sync"
 	"sync/atomic"
 
@@ -109,6 +110,11 @@ type runBuilder struct {
 	claim       *spill.Claim
 	within      func(*vector.Vector, int) []int32
 	candidates  subset
+	// lastKey is the encoded key of the last row of the top so far. It settles ties in the first key.
+	lastKey []byte
+	encoded vector.Vector
+	before  []int32
+	winners subset
 }
 
 func (s *sorting) newBuilder() *runBuilder {
@@ -124,7 +130,7 @@ func (r *runBuilder) release() {
 func (r *runBuilder) push(b *vector.Batch) error {
 	payload := len(r.types) - 1
 	if r.top > 0 {
-		if b = r.candidates.of(b, r.within(b.Columns[payload], b.Len)); b.Len == 0 {
+		if b = r.beforeLastKey(r.candidates.of(b, r.within(b.Columns[payload], b.Len))); b.Len == 0 {
 			return nil
 		}
 		if r.firstKey == nil {
@@ -149,6 +155,21 @@ func (r *runBuilder) push(b *vector.Batch) error {
 	return err
 }
 
+func (r *runBuilder) beforeLastKey(b *vector.Batch) *vector.Batch {
+	if r.lastKey == nil || b.Len == 0 {
+		return b
+	}
+	r.encoded.Reset(vector.Blob.Type(), 0)
+	keys.Encode(&r.encoded, b.Columns[len(r.types)-1:], r.orders, b.Len)
+	r.before = r.before[:0]
+	for row := range b.Len {
+		if bytes.Compare(r.encoded.BytesAt(row), r.lastKey) < 0 {
+			r.before = append(r.before, int32(row))
+		}
+	}
+	return r.winners.of(b, r.before)
+}
+
 func (r *runBuilder) order() []int32 {
 	order := r.sorter.Sort(r.rows.Columns[len(r.types)-1])
 	if r.top > 0 && len(order) > r.top {
@@ -165,6 +186,7 @@ func (r *runBuilder) keepTop() {
 	r.spare.Clear()
 	r.spare.AppendRows(r.rows, order)
 	r.rows, r.spare = r.spare, r.rows
+	r.lastKey = append(r.lastKey[:0], r.rows.Columns[len(r.types)-1].BytesAt(r.top-1)...)
 	kept := vector.New(r.firstKey.Type)
 	kept.AppendRows(r.firstKey, order)
 	if r.firstKey = kept; !kept.IsNull(r.top - 1) {

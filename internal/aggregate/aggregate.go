@@ -50,8 +50,12 @@ type Accumulator interface {
 
 // WholeUpdater is an Accumulator with a faster way to add n rows that all belong to group 0.
 type WholeUpdater interface {
-	UpdateWhole(args []*vector.Vector, n int)
+	// UpdateWhole reports false, and adds nothing, if it has no such way for these arguments.
+	UpdateWhole(args []*vector.Vector, n int) bool
 }
+
+// Clearer is an Accumulator that can drop all its groups and keep their memory.
+type Clearer interface{ Clear() }
 
 // Same reports whether two functions compute the same thing.
 func (f *Func) Same(g *Func) bool {
@@ -192,6 +196,12 @@ func grown[T any](s []T, n int) []T {
 		return s[:n]
 	}
 	return append(make([]T, 0, max(n, 2*cap(s))), s...)[:n]
+}
+
+// cleared returns s without items, and fit for grown.
+func cleared[T any](s []T) []T {
+	clear(s)
+	return s[:0]
 }
 
 func isNull(v *vector.Vector, row int) bool { return v.Nulls != nil && v.Nulls[row] }

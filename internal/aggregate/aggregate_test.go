@@ -88,3 +88,38 @@ func must(t *testing.T, err error) {
 		t.Fatal(err)
 	}
 }
+
+// The shortcuts for a query without keys, and for reusing memory, must give what plain updates of a new accumulator do.
+func TestShortcutsChangeNoResult(t *testing.T) {
+	random := rand.New(rand.NewPCG(2, 2))
+	edges := []int64{math.MinInt64, math.MaxInt64, -1, 0, 1 << 31, -1 << 31, 1<<32 - 1, 1 << 62}
+	for _, name := range []string{"count", "sum", "avg", "min", "max", "bit_xor"} {
+		f, err := Bind(name, []function.Arg{{Type: bigint}}, nil)
+		must(t, err)
+		fast := f.New()
+		for range 200 {
+			plain := f.New()
+			fast.(Clearer).Clear()
+			plain.Grow(1)
+			fast.Grow(1)
+			for range random.IntN(4) {
+				v, nulls := vector.New(bigint), random.IntN(2)
+				for range random.IntN(9) {
+					v.AppendValue(vector.Value{Null: random.IntN(3) < nulls, Int: edges[random.IntN(len(edges))] ^ random.Int64N(4)})
+				}
+				groups, args := make([]int32, v.Len), []*vector.Vector{v}
+				if must(t, plain.Update(groups, args)); !fast.(WholeUpdater).UpdateWhole(args, v.Len) {
+					must(t, fast.Update(groups, args))
+				}
+			}
+			var want, got vector.Vector
+			want.Reset(f.Result, 1)
+			got.Reset(f.Result, 1)
+			must(t, plain.Results(&want, 0))
+			must(t, fast.Results(&got, 0))
+			if got.Value(0).Compare(want.Value(0)) != 0 {
+				t.Fatalf("%s gives %s, want %s", name, got.Value(0), want.Value(0))
+			}
+		}
+	}
+}

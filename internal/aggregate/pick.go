@@ -105,10 +105,26 @@ type intFold struct {
 }
 
 func (a *intFold) Grow(n int)  { a.values, a.seen = grown(a.values, n), grown(a.seen, n) }
+func (a *intFold) Clear()      { a.values, a.seen = cleared(a.values), cleared(a.seen) }
 func (a *intFold) Size() int64 { return 9 * int64(cap(a.values)) }
 
 func (a *intFold) Update(groups []int32, args []*vector.Vector) error {
 	return a.Merge(groups, args[0])
+}
+
+func (a *intFold) UpdateWhole(args []*vector.Vector, n int) bool {
+	v := args[0]
+	if a.combine != nil || v.Nulls != nil || !a.seen[0] {
+		return false
+	}
+	low, high := a.values[0], a.values[0]
+	for _, x := range v.Ints[:n] {
+		low, high = min(low, x), max(high, x)
+	}
+	if a.values[0] = low; a.prefer == highest {
+		a.values[0] = high
+	}
+	return true
 }
 
 func (a *intFold) Merge(groups []int32, v *vector.Vector) error {
@@ -160,6 +176,7 @@ func floatsOf(v *vector.Vector) []float64      { return v.Floats }
 func widesOf(v *vector.Vector) []vector.Int128 { return v.Wides }
 
 func (a *extreme[T]) Grow(n int)  { a.values, a.seen = grown(a.values, n), grown(a.seen, n) }
+func (a *extreme[T]) Clear()      { a.values, a.seen = cleared(a.values), cleared(a.seen) }
 func (a *extreme[T]) Size() int64 { return 17 * int64(cap(a.values)) }
 
 func (a *extreme[T]) Update(groups []int32, args []*vector.Vector) error {

@@ -5,6 +5,7 @@ import (
 	"math/big"
 
 	"github.com/lakesql/lakesql/internal/function"
+	"github.com/lakesql/lakesql/internal/keys"
 	"github.com/lakesql/lakesql/sqlerr"
 	"github.com/lakesql/lakesql/vector"
 )
@@ -31,6 +32,7 @@ func bindCountIf(c *call) (*Func, error) {
 type counter struct{ counts []int64 }
 
 func (a *counter) Grow(n int)  { a.counts = grown(a.counts, n) }
+func (a *counter) Clear()      { a.counts = cleared(a.counts) }
 func (a *counter) Size() int64 { return 8 * int64(cap(a.counts)) }
 
 func (a *counter) Update(groups []int32, args []*vector.Vector) error {
@@ -49,15 +51,14 @@ func (a *counter) Update(groups []int32, args []*vector.Vector) error {
 	return nil
 }
 
-func (a *counter) UpdateWhole(args []*vector.Vector, n int) {
+func (a *counter) UpdateWhole(args []*vector.Vector, n int) bool {
 	if len(args) > 0 && args[0].Nulls != nil {
 		for _, null := range args[0].Nulls[:n] {
-			if null {
-				n--
-			}
+			n -= keys.Bit(null)
 		}
 	}
 	a.counts[0] += int64(n)
+	return true
 }
 
 func (a *counter) Merge(groups []int32, states *vector.Vector) error {
@@ -139,6 +140,7 @@ type exactSum struct {
 }
 
 func (a *exactSum) Grow(n int)  { a.totals = grown(a.totals, n) }
+func (a *exactSum) Clear()      { a.totals = cleared(a.totals) }
 func (a *exactSum) Size() int64 { return 24 * int64(cap(a.totals)) }
 
 func (a *exactSum) Update(groups []int32, args []*vector.Vector) error {
@@ -168,6 +170,33 @@ func (a *exactSum) Update(groups []int32, args []*vector.Vector) error {
 		}
 	}
 	return nil
+}
+
+// UpdateWhole adds the halves of the values apart, so that no batch can overflow.
+func (a *exactSum) UpdateWhole(args []*vector.Vector, n int) bool {
+	v := args[0]
+	if v.Type.Class() != vector.IntClass {
+		return false
+	}
+	var wrapped, highs int64
+	if v.Nulls == nil {
+		for _, x := range v.Ints[:n] {
+			wrapped, highs = wrapped+x, highs+x>>32
+		}
+	} else {
+		nulls := v.Nulls[:n]
+		for i, x := range v.Ints[:len(nulls)] {
+			null := keys.Bit(nulls[i])
+			x &= int64(null) - 1
+			wrapped, highs, n = wrapped+x, highs+x>>32, n-null
+		}
+	}
+	t, lows := &a.totals[0], wrapped-highs<<32
+	t.add(lows)
+	// highs<<32 counts as signed there, so its sign is made up for here.
+	t.add(highs << 32)
+	t.high, t.count = t.high+highs>>32+highs>>31&1, t.count+int64(n)
+	return true
 }
 
 func (a *exactSum) Merge(groups []int32, states *vector.Vector) error {
@@ -224,6 +253,7 @@ type floatSum struct {
 }
 
 func (a *floatSum) Grow(n int)  { a.totals = grown(a.totals, n) }
+func (a *floatSum) Clear()      { a.totals = cleared(a.totals) }
 func (a *floatSum) Size() int64 { return 16 * int64(cap(a.totals)) }
 
 func (a *floatSum) Update(groups []int32, args []*vector.Vector) error {

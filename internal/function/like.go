@@ -116,7 +116,6 @@ func matchWildcards(text string, chars []rune) bool {
 // and last bytes of part at eight places at once, and may read past the end of
 // text into its capacity, which here is the rest of the vector's bytes.
 func index(text []byte, part string) int {
-	const ones, highs = 0x0101010101010101, 0x8080808080808080
 	last := len(text) - len(part)
 	if last < 0 {
 		return -1
@@ -125,10 +124,10 @@ func index(text []byte, part string) int {
 		return strings.Index(asString(text), part)
 	}
 	heads, tails := text[:last+8], text[len(part)-1:len(text)+7]
-	head, tail := ones*uint64(part[0]), ones*uint64(part[len(part)-1])
+	head, tail := lowBits*uint64(part[0]), lowBits*uint64(part[len(part)-1])
 	for i := 0; i <= last; i += 8 {
 		diff := (binary.LittleEndian.Uint64(heads[i:i+8]) ^ head) | (binary.LittleEndian.Uint64(tails[i:i+8]) ^ tail)
-		for hits := (diff - ones) &^ diff & highs; hits != 0; hits &= hits - 1 {
+		for hits := (diff - lowBits) &^ diff & highBits; hits != 0; hits &= hits - 1 {
 			if at := i + bits.TrailingZeros64(hits)/8; at <= last && string(text[at:at+len(part)]) == part {
 				return at
 			}

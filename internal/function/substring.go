@@ -1,7 +1,9 @@
 package function
 
 import (
+	"encoding/binary"
 	"unicode/utf8"
+	"unsafe"
 
 	"github.com/lakesql/lakesql/vector"
 )
@@ -20,7 +22,13 @@ func skipChars(text string, n int64) int {
 	return at
 }
 
-func charCount(text string) int64 { return int64(utf8.RuneCountInString(text)) }
+func charCount(text string) int64 {
+	data, ascii := unsafe.Slice(unsafe.StringData(text), len(text)), 0
+	for len(data)-ascii >= 8 && binary.LittleEndian.Uint64(data[ascii:])&highBits == 0 {
+		ascii += 8
+	}
+	return int64(ascii + utf8.RuneCountInString(text[ascii:]))
+}
 
 // charRange returns the characters from from, counting from 0, up to to.
 func charRange(text string, from, to int64) string {

@@ -75,8 +75,8 @@ func (m *machine) attempt(text string, start int) outcome {
 		next := in.next
 		switch in.op {
 		case opText:
-			ok = strings.HasPrefix(text[at:], in.text)
-			at += len(in.text)
+			end := at + len(in.text)
+			ok, at = end <= len(text) && code[next].mayStart(text, end) && text[at:end] == in.text, end
 		case opOne:
 			size := in.class.width(text, at)
 			ok, at = size > 0, at+size
