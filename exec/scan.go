@@ -2,6 +2,7 @@ package exec
 
 import (
 	"context"
+	"slices"
 
 	"github.com/lakesql/lakesql/formats"
 	"github.com/lakesql/lakesql/internal/eval"
@@ -22,6 +23,10 @@ type selectFunc = func(columns []*vector.Vector, n int) ([]int32, error)
 type scanFilter struct {
 	formats.Filter
 	newSelect func() selectFunc
+	// tightened, if set, gives the Predicate for the next split.
+	tightened func() predicate.Expr
+	// arrange, if set, puts first the splits that will tighten it most.
+	arrange func([]table.Split)
 }
 
 func columnsOf(n *plan.Scan) (request formats.Request, read []plan.Column) {
@@ -72,6 +77,12 @@ func (q *query) scan(n *plan.Scan, runtime []runtimeFilter, out sink) error {
 		return err
 	}
 	q.env.Meter.SplitsTotal.Add(int64(len(splits)))
+	for _, f := range filters {
+		if f.arrange != nil {
+			splits = slices.Clone(splits)
+			f.arrange(splits)
+		}
+	}
 	workers := q.env.Threads
 	if t.Remote() {
 		workers = max(workers, int(min(remoteWorkers, q.env.Budget/(4*bytesPerWorker))))
@@ -88,6 +99,11 @@ func (q *query) scan(n *plan.Scan, runtime []runtimeFilter, out sink) error {
 		}
 		return producer{close: scanner.Close, run: func(task int) error {
 			defer q.env.Meter.SplitsDone.Add(1)
+			for i, f := range filters {
+				if f.tightened != nil {
+					own.Filters[i].Predicate = f.tightened()
+				}
+			}
 			return scanner.Scan(ctx, splits[task], push)
 		}}
 	})

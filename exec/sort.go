@@ -6,11 +6,8 @@ import (
 	"sync/atomic"
 
 	"github.com/lakesql/lakesql/exec/internal/spill"
-	"github.com/lakesql/lakesql/internal/eval"
 	"github.com/lakesql/lakesql/internal/keys"
 	"github.com/lakesql/lakesql/internal/plan"
-	"github.com/lakesql/lakesql/predicate"
-	"github.com/lakesql/lakesql/table"
 	"github.com/lakesql/lakesql/vector"
 )
 
@@ -55,9 +52,7 @@ func (q *query) sorted(input plan.Node, payload []*plan.Expr, by []plan.SortKey,
 	var filters []runtimeFilter
 	if top > 0 && top < rowsPerRun/2 {
 		if s.top = int(top); by[0].Expr.Op == plan.Ref && !by[0].Expr.Type.IsNested() {
-			filters = []runtimeFilter{{by[0].Expr.Column, func(_ table.Table, c plan.ScanColumn, position int) (scanFilter, bool) {
-				return oneColumnFilter(position, predicate.Expr{}, s.newCutoffSelector), true
-			}}}
+			filters = []runtimeFilter{s.cutoffFilter(input, by[0].Expr)}
 		}
 	}
 	var builders perWorker[runBuilder]
@@ -81,24 +76,6 @@ func (q *query) sorted(input plan.Node, payload []*plan.Expr, by []plan.SortKey,
 		return err
 	}
 	return s.merge(out)
-}
-
-// newCutoffSelector returns a function that lists the values of the first key that are not beyond the cutoff.
-func (s *sorting) newCutoffSelector() func(v *vector.Vector, n int) []int32 {
-	var flat vector.Vector
-	var beyond, rows []int32
-	op := [2]plan.Op{plan.Greater, plan.Less}[keys.Bit(s.orders[0].Desc)]
-	return func(v *vector.Vector, n int) []int32 {
-		cutoff := s.cutoff.Load()
-		if cutoff == nil {
-			return keys.AllRows(n)
-		}
-		if rows = keys.Resize(rows, n); !s.orders[0].NullsFirst {
-			return eval.Compare(op.Negated(), v.Flat(&flat), cutoff, rows)
-		}
-		beyond = eval.Compare(op, v.Flat(&flat), cutoff, keys.Resize(beyond, n))
-		return eval.Without(rows, keys.AllRows(n), beyond)
-	}
 }
 
 // runBuilder collects one worker's rows.
@@ -142,7 +119,7 @@ func (r *runBuilder) push(b *vector.Batch) error {
 		v.Append(b.Columns[i])
 	}
 	keys.Encode(r.rows.Columns[payload], b.Columns[payload:], r.orders, b.Len)
-	if r.rows.Len += b.Len; r.top > 0 && r.rows.Len >= max(2*r.top, vector.BatchSize) {
+	if r.rows.Len += b.Len; r.top > 0 && r.rows.Len >= 2*r.top {
 		r.keepTop()
 	}
 	fits, err := r.claim.Try(r.rows.Size()*int64(1+keys.Bit(r.top > 0)) + keys.SortBytesPerRow*int64(r.rows.Len))
