@@ -18,6 +18,8 @@ import (
 var suites = map[string]func(*bench) error{
 	"tpch":        (*bench).tpch,
 	"tpcds":       (*bench).tpcds,
+	"web":         (*bench).web,
+	"rows":        (*bench).rows,
 	"lookup":      (*bench).lookup,
 	"memory":      (*bench).memory,
 	"text":        (*bench).text,
@@ -33,7 +35,7 @@ var suites = map[string]func(*bench) error{
 }
 
 // defaultSuites leave out orc, which needs pyarrow to make its data, and s3 and spark, which need servers.
-var defaultSuites = []string{"tpch", "tpcds", "lookup", "memory", "text", "incremental", "charts", "ppl", "proxy", "search", "write"}
+var defaultSuites = []string{"tpch", "tpcds", "web", "rows", "lookup", "memory", "text", "incremental", "charts", "ppl", "proxy", "search", "write"}
 
 // bench is one run of the command: its flags, and what has happened so far.
 type bench struct {

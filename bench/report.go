@@ -2,6 +2,7 @@ package main
 
 import (
 	"fmt"
+	"math"
 	"time"
 )
 
@@ -14,6 +15,7 @@ type report struct {
 	failed     int
 	worstName  string
 	worstRatio float64
+	logRatios  float64
 }
 
 const lineFormat = "%-8s %9v %10s %10s %6s %10s %10s %6s %9s %9s  %s\n"
@@ -42,7 +44,9 @@ func (r *report) printOutcome(name string, o outcome) {
 	r.total.rows += o.rows
 	r.total.lake.add(o.lake)
 	r.total.duck.add(o.duck)
-	if ratio := float64(o.lake.wall) / float64(o.duck.wall); ratio > r.worstRatio {
+	ratio := float64(o.lake.wall) / float64(o.duck.wall)
+	r.logRatios += math.Log(ratio)
+	if ratio > r.worstRatio {
 		r.worstName, r.worstRatio = name, ratio
 	}
 }
@@ -53,7 +57,8 @@ func (r *report) printTotal() {
 	if r.agreed == 0 {
 		return
 	}
-	r.total.remark = fmt.Sprintf("%d of %d agree; highest wall ratio %.2f (%s)", r.agreed, r.agreed+r.failed, r.worstRatio, r.worstName)
+	r.total.remark = fmt.Sprintf("%d of %d agree; wall ratios: geometric mean %.2f, highest %.2f (%s)",
+		r.agreed, r.agreed+r.failed, math.Exp(r.logRatios/float64(r.agreed)), r.worstRatio, r.worstName)
 	printLine("total", r.total)
 }
 

@@ -27,8 +27,15 @@ func (b *bench) tpcWorkload(suite, generator string) (folder string, queries []q
 	duck.Timeout = 24 * time.Hour
 	defer duck.Close()
 	folder, err = b.dataset(suite, func(folder string) error {
-		if _, err := duck.Query(fmt.Sprintf("CALL %s(sf = %g)", generator, b.scale)); err != nil {
-			return err
+		// Without a limit, DuckDB would hold all tables in memory, at any scale.
+		for _, statement := range []string{
+			"SET memory_limit = '4GiB'",
+			"SET temp_directory = " + worker.Quote(filepath.Join(folder, "overflow")),
+			fmt.Sprintf("CALL %s(sf = %g)", generator, b.scale),
+		} {
+			if _, err := duck.Query(statement); err != nil {
+				return err
+			}
 		}
 		tables, err := duck.Query("SHOW TABLES")
 		if err != nil {

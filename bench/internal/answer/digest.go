@@ -26,11 +26,27 @@ func (d *Digest) Add(row Row) {
 		d.buffer = append(binary.AppendUvarint(d.buffer, uint64(len(v.Text))), v.Text...)
 	}
 	sum := sha256.Sum256(d.buffer)
-	hash := binary.LittleEndian.Uint64(sum[:])
-	const oddMultiplier = 0x9e3779b97f4a7c15
+	d.count(binary.LittleEndian.Uint64(sum[:]))
+}
+
+// AddWords takes in a row whose values are already numbers.
+func (d *Digest) AddWords(words ...uint64) {
+	var hash uint64
+	for _, word := range words {
+		hash = stir(hash + word)
+	}
+	d.count(stir(hash))
+}
+
+func (d *Digest) count(hash uint64) {
 	d.Rows++
 	d.Multiset += hash
-	d.Sequence = (d.Sequence^d.Sequence>>32)*oddMultiplier + hash
+	d.Sequence = stir(d.Sequence) + hash
+}
+
+func stir(x uint64) uint64 {
+	const oddMultiplier = 0x9e3779b97f4a7c15
+	return (x ^ x>>32) * oddMultiplier
 }
 
 // CheckDigest is Check for digests. The query's ORDER BY, if it has one, must

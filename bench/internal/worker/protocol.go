@@ -16,6 +16,7 @@ type Request struct {
 	Warm   bool // run once more beforehand, outside the timing
 	Reopen bool // open and close a database around each run, inside the timing
 	Digest bool // return a digest in place of the rows
+	Typed  bool // with Digest: the columns are an integer, a timestamp, text and a double, and are scanned as such
 }
 
 // Response is the answer to a Request, and its cost.

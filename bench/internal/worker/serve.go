@@ -103,6 +103,9 @@ func (s server) run(db *sql.DB, request Request, response *Response) (err error)
 		return err
 	}
 	defer rows.Close()
+	if request.Typed {
+		return scanTyped(rows, &response.Digest)
+	}
 	columns, err := rows.ColumnTypes()
 	if err != nil {
 		return err
