@@ -9,7 +9,6 @@ import (
 	"io/fs"
 	"os"
 	"path/filepath"
-	"runtime"
 	"strings"
 	"testing"
 	"time"
@@ -145,41 +144,6 @@ func expectError(t *testing.T, q querier, query string, code sqlerr.Code, part s
 		return driver.Error{}
 	}
 	return *e
-}
-
-// openFiles returns the descriptors, as paths, of the files below a folder that this process has open. Only Linux tells.
-func openFiles(folder string) (open []string) {
-	descriptors, _ := filepath.Glob("/proc/self/fd/*")
-	for _, descriptor := range descriptors {
-		if target, _ := os.Readlink(descriptor); strings.HasPrefix(target, folder) {
-			open = append(open, descriptor)
-		}
-	}
-	return open
-}
-
-// expectIdle checks that no file below the folders is open, and that no goroutine but a test's runs lakesql's code.
-func expectIdle(t *testing.T, folders ...string) {
-	t.Helper()
-	for _, folder := range folders {
-		if open := openFiles(folder); len(open) > 0 {
-			t.Fatalf("%d files below %s are still open", len(open), folder)
-		}
-	}
-	// A goroutine that has said that it is done may yet need a moment to end.
-	for patience := time.Now().Add(10 * time.Second); ; time.Sleep(time.Millisecond) {
-		stacks, busy := make([]byte, 1<<20), ""
-		for stack := range strings.SplitSeq(string(stacks[:runtime.Stack(stacks, true)]), "\n\n") {
-			if strings.Contains(stack, "lakesql/lakesql/") && !strings.Contains(stack, "driver_test.") {
-				busy = stack
-			}
-		}
-		if busy == "" {
-			return
-		} else if time.Now().After(patience) {
-			t.Fatalf("still running:\n%s", busy)
-		}
-	}
 }
 
 // hooked serves a lake as a mount, and calls hook before each "open" and "read". Listings and stats open.

@@ -11,6 +11,7 @@ import (
 	"time"
 
 	"github.com/lakesql/lakesql/driver"
+	"github.com/lakesql/lakesql/internal/leaktest"
 	"github.com/lakesql/lakesql/sqlerr"
 )
 
@@ -26,28 +27,20 @@ var longQueries = map[string]string{
 	"create":      "CREATE TABLE u AS " + endless,
 }
 
-func liveHeap() int64 {
-	var stats runtime.MemStats
-	runtime.GC()
-	runtime.GC() // pools keep their contents for one more cycle
-	runtime.ReadMemStats(&stats)
-	return int64(stats.HeapAlloc)
-}
-
 func TestCancelStopsAllWork(t *testing.T) {
 	l, spills := newLake(t, files{"t.parquet": numbers(0, 50_000)}), t.TempDir()
 	db := l.open(t, "memory=64MiB&threads=4&temp_dir="+spills)
 	expect(t, db, "SELECT count(*) FROM t", "50000")
-	heap := liveHeap()
+	heap := leaktest.LiveHeap()
 	for name, query := range longQueries {
 		ctx, cancel := context.WithTimeout(t.Context(), 150*time.Millisecond)
 		if _, err := fetch(ctx, db, query); !errors.Is(err, context.DeadlineExceeded) {
 			t.Errorf("%s: got %v", name, err)
 		}
 		cancel()
-		expectIdle(t, string(l), spills)
+		leaktest.ExpectIdle(t, string(l), spills)
 	}
-	if grown := liveHeap() - heap; grown > 4<<20 {
+	if grown := leaktest.LiveHeap() - heap; grown > 4<<20 {
 		t.Errorf("%d bytes are still held", grown)
 	}
 	expect(t, db, "SELECT len(list(i)) FROM range(500000) r(i)", "500000") // the budget is whole again
@@ -65,7 +58,7 @@ func TestEarlyCloseStopsAllWork(t *testing.T) {
 			if err := errors.Join(rows.Close(), rows.Err()); err != nil {
 				t.Errorf("%s: %v", query, err)
 			}
-			expectIdle(t, string(l), spills)
+			leaktest.ExpectIdle(t, string(l), spills)
 		}
 	}
 }
@@ -105,7 +98,7 @@ func TestSpillFilesArePrivateAndRemoved(t *testing.T) {
 	var stats driver.Stats
 	const query = "SELECT i FROM range(1000000) r(i) ORDER BY -i"
 	rows := must(db.QueryContext(driver.WithStats(t.Context(), func(s driver.Stats) { stats = s }), query))
-	open := openFiles(spills)
+	open := leaktest.OpenFiles(spills)
 	for _, descriptor := range open {
 		if mode := must(os.Stat(descriptor)).Mode().Perm(); mode != 0o600 {
 			t.Errorf("a spill file has the mode %v", mode)
@@ -121,9 +114,8 @@ func TestSpillFilesArePrivateAndRemoved(t *testing.T) {
 	if rows.Close(); next != -1 || stats.SpilledBytes == 0 || stats.PeakMemory > 8<<20 {
 		t.Errorf("stopped at %d with %v and %+v", next, rows.Err(), stats)
 	}
-	if expectIdle(t, spills); len(must(os.ReadDir(spills))) > 0 {
-		t.Error("a spill file is left")
-	}
+	leaktest.ExpectIdle(t, spills)
+	leaktest.ExpectEmpty(t, spills)
 	must(0, os.Remove(spills))
 	expectError(t, db, query+", i", sqlerr.IO, "temp_dir")
 }
@@ -155,7 +147,7 @@ func TestFailureAtEachReadInTurn(t *testing.T) {
 				if !failed && got != want || failed && (!strings.Contains(e.Message, "injected") || e.Code == sqlerr.IO && e.File == "") {
 					t.Errorf("%s, failing at call %d: got %q, %v", query, turn, got, err)
 				}
-				expectIdle(t, string(l), spills)
+				leaktest.ExpectIdle(t, string(l), spills)
 				if countdown.Load() <= 0 {
 					expect(t, db, query, want) // nothing wrong was cached
 				}
