@@ -14,7 +14,7 @@ const chunkBytes = 1 << 20
 // Call it, and Read and Close afterwards, on the goroutine that was given ctx.
 func (r *Reader) ReadAhead(ctx context.Context) {
 	if start := meter.Spare(ctx); start != nil && r.codec != nil && r.memory.TryReserve(2*chunkBytes) {
-		r.reserved += 2 * chunkBytes
+		r.forAhead = 2 * chunkBytes
 		r.ahead = &ahead{ctx: ctx, start: start, decode: r.decode, buffers: [2][]byte{make([]byte, chunkBytes), make([]byte, chunkBytes)}, done: make(chan chunk, 1)}
 	}
 }

@@ -10,7 +10,6 @@ import (
 	"github.com/klauspost/compress/gzip"
 	"github.com/klauspost/compress/zstd"
 	"github.com/pierrec/lz4/v4"
-	"github.com/ulikunitz/xz"
 )
 
 type codec struct {
@@ -18,9 +17,8 @@ type codec struct {
 	matches func(head []byte) bool
 	// memory returns what the decoder will hold, given the input's first bytes.
 	memory func(head []byte) int64
-	open   func(r *bufio.Reader, memory int64) (io.Reader, error)
-	// ending, if set, is the last bytes before any zeros. The xz library takes a file that stops between two blocks for a whole one.
-	ending [2]byte
+	// open is given what memory returned, and a function that raises it.
+	open func(r *bufio.Reader, memory int64, reserve func(int64) error) (io.Reader, error)
 }
 
 // zstdWindow is the largest window of any level short of --ultra and --long.
@@ -29,19 +27,19 @@ const zstdWindow = 8 << 20
 var codecs = []codec{
 	{
 		name: "gzip", matches: startsWith("\x1f\x8b\x08"), memory: fixed(128 << 10),
-		open: func(r *bufio.Reader, _ int64) (io.Reader, error) { return gzip.NewReader(r) },
+		open: func(r *bufio.Reader, _ int64, _ func(int64) error) (io.Reader, error) { return gzip.NewReader(r) },
 	},
 	{
 		name: "lz4", memory: lz4Memory,
 		matches: func(head []byte) bool {
 			return startsWith("\x04\x22\x4d\x18")(afterSkippable(head)) || startsWith("\x02\x21\x4c\x18")(head)
 		},
-		open: func(r *bufio.Reader, _ int64) (io.Reader, error) { return lz4.NewReader(r), nil },
+		open: func(r *bufio.Reader, _ int64, _ func(int64) error) (io.Reader, error) { return lz4.NewReader(r), nil },
 	},
 	{
 		name: "zstd", memory: zstdMemory,
 		matches: func(head []byte) bool { return startsWith("\x28\xb5\x2f\xfd")(head) || isSkippable(head) },
-		open: func(r *bufio.Reader, memory int64) (io.Reader, error) {
+		open: func(r *bufio.Reader, memory int64, _ func(int64) error) (io.Reader, error) {
 			d, err := zstd.NewReader(r, zstd.WithDecoderConcurrency(1), zstd.WithDecoderLowmem(true),
 				zstd.WithDecoderMaxWindow(uint64(max(memory, zstdWindow))))
 			if err != nil {
@@ -56,12 +54,12 @@ var codecs = []codec{
 		matches: func(head []byte) bool {
 			return len(head) >= 10 && startsWith("BZh")(head) && (string(head[4:10]) == "1AY&SY" || string(head[4:10]) == "\x17\x72\x45\x38\x50\x90")
 		},
-		open: func(r *bufio.Reader, _ int64) (io.Reader, error) { return bzip2.NewReader(r), nil },
+		open: func(r *bufio.Reader, _ int64, _ func(int64) error) (io.Reader, error) { return bzip2.NewReader(r), nil },
 	},
 	{
-		name: "xz", matches: startsWith("\xfd7zXZ\x00"), memory: xzMemory, ending: [2]byte{'Y', 'Z'},
-		open: func(r *bufio.Reader, _ int64) (io.Reader, error) {
-			return xz.ReaderConfig{DictCap: 1 << 12}.NewReader(r) // it grows to what the file states
+		name: "xz", matches: startsWith(xzMagic), memory: fixed(xzState),
+		open: func(r *bufio.Reader, _ int64, reserve func(int64) error) (io.Reader, error) {
+			return &xzReader{from: countingReader{Reader: r}, reserve: reserve}, nil
 		},
 	},
 }
@@ -110,19 +108,4 @@ func lz4Memory(head []byte) int64 {
 		return 16 << 20 // the legacy frame's blocks are 8 MiB
 	}
 	return 2 << (8 + 2*(head[5]>>4&7))
-}
-
-// xzMemory reads the dictionary's size from the first block's header, whose last filter is LZMA2.
-func xzMemory(head []byte) int64 {
-	const streamHeader, state = 12, 1 << 20
-	if len(head) <= streamHeader || head[streamHeader] == 0 {
-		return state
-	}
-	block := head[streamHeader:min(len(head), streamHeader+4*int(head[streamHeader]))]
-	at := bytes.LastIndex(block, []byte{0x21, 1})
-	if at < 0 || at+2 >= len(block) {
-		return state
-	}
-	bits := min(block[at+2], 40)
-	return int64(2|bits&1)<<(bits/2+11) + state
 }

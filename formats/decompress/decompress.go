@@ -5,7 +5,6 @@ package decompress
 
 import (
 	"bufio"
-	"bytes"
 	"context"
 	"errors"
 	"io"
@@ -25,14 +24,15 @@ const (
 
 // Reader yields an input's decompressed bytes. Its errors are io.EOF or *sqlerr.Error values; see IsCutShort.
 type Reader struct {
-	uri      string
-	body     io.Closer
-	source   source
-	codec    *codec
-	decoded  io.Reader
-	memory   *meter.Memory
-	reserved int64
-	ahead    *ahead
+	uri     string
+	body    io.Closer
+	source  source
+	codec   *codec
+	decoded io.Reader
+	memory  *meter.Memory
+	// forDecoder is touched only by the goroutine that decodes.
+	forDecoder, forAhead int64
+	ahead                *ahead
 }
 
 // source remembers a failure of the store, which must not be reported as damage.
@@ -41,16 +41,10 @@ type source struct {
 	err error
 	// ranOut says that more was asked for than there is.
 	ranOut bool
-	// last holds the last bytes so far, zeros aside.
-	last [2]byte
 }
 
 func (s *source) Read(p []byte) (int, error) {
 	n, err := s.Reader.Read(p)
-	read := bytes.TrimRight(p[:n], "\x00")
-	for _, c := range read[max(0, len(read)-len(s.last)):] {
-		s.last = [2]byte{s.last[1], c}
-	}
 	if s.ranOut = errors.Is(err, io.EOF); err != nil && !s.ranOut {
 		s.err = err
 	}
@@ -101,13 +95,24 @@ func (r *Reader) start(bufferSize int) error {
 		return r.source.err
 	}
 	need := r.codec.memory(head)
-	if err := r.memory.Reserve(need, "decompressing "+r.codec.name); err != nil {
+	if err := r.reserve(need); err != nil {
 		return err
 	}
-	r.reserved = need
-	decoded, err := r.codec.open(buffered, need)
+	decoded, err := r.codec.open(buffered, need, r.reserve)
 	if err == nil {
 		r.decoded = decoded
+	}
+	return err
+}
+
+// reserve makes the decoder's memory at least need bytes.
+func (r *Reader) reserve(need int64) error {
+	if need <= r.forDecoder {
+		return nil
+	}
+	err := r.memory.Reserve(need-r.forDecoder, "decompressing "+r.codec.name)
+	if err == nil {
+		r.forDecoder = need
 	}
 	return err
 }
@@ -127,9 +132,6 @@ func (r *Reader) Read(p []byte) (int, error) {
 
 func (r *Reader) decode(p []byte) (int, error) {
 	n, err := r.decoded.Read(p)
-	if errors.Is(err, io.EOF) && r.codec != nil && r.codec.ending != [2]byte{} && r.codec.ending != r.source.last {
-		err = io.ErrUnexpectedEOF
-	}
 	if err != nil && (err != io.EOF || r.source.err != nil) { //nolint:errorlint // a wrapped EOF is a truncated file
 		err = r.explain(err)
 	}
@@ -162,8 +164,8 @@ func (r *Reader) Close() {
 		_ = closer.Close() // Read has reported any damage
 	}
 	_ = r.body.Close() // nothing was written
-	r.memory.Release(r.reserved)
-	r.reserved = 0
+	r.memory.Release(r.forDecoder + r.forAhead)
+	r.forDecoder, r.forAhead = 0, 0
 }
 
 // Head returns up to n of an input's first bytes, decompressed. Whether the input may be unfinished is left to its format.
