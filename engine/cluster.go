@@ -11,6 +11,7 @@ import (
 
 	"github.com/lakesql/lakesql/engine/internal/cluster"
 	"github.com/lakesql/lakesql/engine/internal/segments"
+	"github.com/lakesql/lakesql/internal/bytesize"
 	"github.com/lakesql/lakesql/internal/catalog"
 	"github.com/lakesql/lakesql/internal/plan"
 	"github.com/lakesql/lakesql/sources"
@@ -46,7 +47,7 @@ func (e *Engine) openCluster(memoryIsGiven bool) (err error) {
 		c.Memory = e.options.memory
 	}
 	if size, ok := given["spark_min_bytes"]; ok {
-		if err := parseSize(&c.MinBytes, size); err != nil {
+		if err := bytesize.Parse(&c.MinBytes, size); err != nil {
 			return badOption("spark_min_bytes", err)
 		}
 	}

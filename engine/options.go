@@ -3,7 +3,6 @@ package engine
 import (
 	"errors"
 	"maps"
-	"math"
 	"net/url"
 	"runtime"
 	"slices"
@@ -12,6 +11,7 @@ import (
 	"time"
 
 	"github.com/lakesql/lakesql/internal/ast"
+	"github.com/lakesql/lakesql/internal/bytesize"
 	"github.com/lakesql/lakesql/internal/function/calendar"
 	"github.com/lakesql/lakesql/internal/suggest"
 	"github.com/lakesql/lakesql/sqlerr"
@@ -106,7 +106,7 @@ var engineOptions = map[string]func(o *options, value string) error{
 		if parseSwitch(&o.noCache, value, false) == nil {
 			return nil
 		}
-		return parseSize(&o.cacheSize, value)
+		return bytesize.Parse(&o.cacheSize, value)
 	},
 	"memory":     func(o *options, value string) error { return parseMemory(&o.memory, value) },
 	"slow_query": func(o *options, value string) error { return parseDuration(&o.slowQuery, value) },
@@ -131,7 +131,7 @@ var engineOptions = map[string]func(o *options, value string) error{
 		return nil
 	},
 	"auto_views":      func(o *options, value string) error { return parseSwitch(&o.autoViews, value, true) },
-	"auto_views_size": func(o *options, value string) error { return parseSize(&o.autoViewsSize, value) },
+	"auto_views_size": func(o *options, value string) error { return bytesize.Parse(&o.autoViewsSize, value) },
 	"javascript":      func(o *options, value string) error { return parseSwitch(&o.javascript, value, true) },
 	"confine":         func(o *options, value string) error { return parseSwitch(&o.confine, value, true) },
 	"read_only":       func(o *options, value string) error { return parseSwitch(&o.readOnly, value, true) },
@@ -226,24 +226,9 @@ func parseDuration(target *time.Duration, value string) error {
 }
 
 func parseMemory(target *int64, value string) error {
-	if parseSize(target, value) != nil || *target < minMemory {
+	if bytesize.Parse(target, value) != nil || *target < minMemory {
 		return errors.New("a size of at least 4MiB, such as 512MiB or 8GiB")
 	}
-	return nil
-}
-
-var sizeUnits = map[string]float64{
-	"": 1, "b": 1, "kb": 1e3, "mb": 1e6, "gb": 1e9, "tb": 1e12, "kib": 1 << 10, "mib": 1 << 20, "gib": 1 << 30, "tib": 1 << 40,
-}
-
-func parseSize(target *int64, value string) error {
-	unit := strings.TrimLeft(value, "0123456789.")
-	number, err := strconv.ParseFloat(value[:len(value)-len(unit)], 64)
-	factor, known := sizeUnits[strings.ToLower(strings.TrimSpace(unit))]
-	if err != nil || !known || number*factor > math.MaxInt64/4 {
-		return errors.New("a size such as 256MiB or 2GB, or off")
-	}
-	*target = int64(number * factor)
 	return nil
 }
 

@@ -7,22 +7,36 @@ import (
 	"errors"
 	"fmt"
 	"io"
+	"math"
 	"net/http"
+	"strings"
 
+	"github.com/lakesql/lakesql/internal/bytesize"
 	"github.com/lakesql/lakesql/sources"
 	"github.com/lakesql/lakesql/sources/internal/scratch"
 	"github.com/lakesql/lakesql/sqlerr"
 )
 
+const limitOption = "max_download"
+
 func init() {
-	sources.Register(sources.Definition{Schemes: []string{"http", "https"}, New: func(config sources.Config) (sources.InputSource, error) {
-		return &source{client: newClient(), tempDir: scratch.DirIn(config.Values)}, nil
-	}})
+	sources.Register(sources.Definition{Schemes: []string{"http", "https"}, Options: []string{limitOption}, New: newSource})
+}
+
+func newSource(config sources.Config) (sources.InputSource, error) {
+	s := &source{client: newClient(), tempDir: scratch.DirIn(config.Values), maxDownload: math.MaxInt64}
+	if value, given := config.Options[limitOption]; given && !strings.EqualFold(value, "off") {
+		if err := bytesize.Parse(&s.maxDownload, value); err != nil {
+			return nil, sqlerr.New(sqlerr.Invalid, "the option %s takes %w", limitOption, err)
+		}
+	}
+	return s, nil
 }
 
 type source struct {
-	client  *http.Client
-	tempDir scratch.Dir
+	client      *http.Client
+	tempDir     scratch.Dir
+	maxDownload int64
 	// downloads holds those made outside any statement.
 	downloads scratch.Scope
 }
@@ -75,11 +89,20 @@ func (s *source) Stat(ctx context.Context, url string) (sources.Entry, error) {
 }
 
 func (s *source) download(ctx context.Context, response *http.Response) (*scratch.File, error) {
-	file, err := scratch.Copy(s.tempDir, sources.KeepAlive(ctx, response.Body))
-	if _, local := errors.AsType[*sqlerr.Error](err); err != nil && !local {
+	if response.ContentLength > s.maxDownload {
+		return nil, s.errTooLong()
+	}
+	file, err := scratch.Copy(s.tempDir, sources.KeepAlive(ctx, http.MaxBytesReader(nil, response.Body, s.maxDownload)))
+	if _, tooLong := errors.AsType[*http.MaxBytesError](err); tooLong {
+		return nil, s.errTooLong()
+	} else if _, local := errors.AsType[*sqlerr.Error](err); err != nil && !local {
 		err = sources.Transient(sqlerr.New(sqlerr.IO, "the download broke off: %w", err))
 	}
 	return file, err
+}
+
+func (s *source) errTooLong() error {
+	return sqlerr.New(sqlerr.Limit, "the download is longer than the limit of %d bytes; raise the option %s", s.maxDownload, limitOption)
 }
 
 func (s *source) Open(object sources.Object) (sources.Reader, error) {

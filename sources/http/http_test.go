@@ -235,6 +235,34 @@ func TestQueryStringsTellFilesApart(t *testing.T) {
 	expect(t, db, "'"+s.URL+"/a.parquet?2'", 2)
 }
 
+func TestADownloadKeepsToItsLimit(t *testing.T) {
+	data := numbers(t, 1)
+	limited := func(bytes int) *sql.DB {
+		return open(t, driver.Config{Options: map[string]string{"max_download": fmt.Sprint(bytes)}})
+	}
+	endless := serve(t, abilities{}, nil)
+	endless.before = func(w http.ResponseWriter, _ *http.Request) bool {
+		for {
+			if _, err := w.Write(data); err != nil {
+				return true
+			}
+		}
+	}
+	for _, s := range []*server{endless, serve(t, abilities{}, data), serve(t, abilities{length: true, validator: "strong"}, data)} {
+		from := "'" + s.URL + "/t.parquet'"
+		if _, _, err := average(t, limited(len(data)-1), from); !sqlerr.Is(err, sqlerr.Limit) || !strings.Contains(err.Error(), "max_download") {
+			t.Errorf("%+v: got %v", s.abilities, err)
+		}
+		if s != endless {
+			expect(t, limited(len(data)), from, 1)
+		}
+	}
+	expect(t, limited(10), "'"+serve(t, capable, data).URL+"/t.parquet'", 1) // ranges are no download
+	if _, err := driver.NewConnector(driver.Config{Options: map[string]string{"max_download": "much"}}); !sqlerr.Is(err, sqlerr.Invalid) {
+		t.Errorf("a limit that is no size gave %v", err)
+	}
+}
+
 func TestFailuresAreRetried(t *testing.T) {
 	for _, a := range []abilities{capable, {length: true, validator: "strong"}, {length: true}} {
 		s := serve(t, a, numbers(t, 1))
