@@ -29,6 +29,11 @@ type frameAggregate struct {
 	lastFrame  frame
 	lastResult *vector.Vector
 
+	// values has a result for each run of places with one frame, and picks has each place's run.
+	// If all places have lastFrame, values stays empty.
+	values vector.Vector
+	picks  []int32
+
 	groups, members []int32
 	gathered        []vector.Vector
 	results         vector.Vector
@@ -38,20 +43,19 @@ func (a *frameAggregate) usesTree() bool {
 	return a.f.State.Class() != vector.ListClass && a.f.State.Class() != vector.BytesClass
 }
 
+// compute gives rows that share a frame the same bytes or elements, since a copy for each would be quadratic.
 func (a *frameAggregate) compute(out *vector.Vector, places []place) error {
-	var distinct []frame
-	var picks []int32 // for each waiting place, its position in distinct
-	size := 0
+	var waiting []frame
+	size, previous := 0, a.lastFrame
+	a.values.Reset(a.f.Result, 0)
+	a.picks = a.picks[:0]
 	finish := func() error {
-		if len(distinct) == 0 {
-			return nil
-		}
-		if err := a.aggregate(distinct); err != nil {
+		if err := a.aggregate(waiting); err != nil {
 			return err
 		}
-		out.AppendRows(&a.results, picks)
-		a.lastFrame, a.lastResult = distinct[len(distinct)-1], a.results.Slice(len(distinct)-1, len(distinct))
-		distinct, picks, size = distinct[:0], picks[:0], 0
+		a.values.Append(&a.results)
+		a.lastFrame, a.lastResult = waiting[len(waiting)-1], a.results.Slice(len(waiting)-1, len(waiting))
+		waiting, size = waiting[:0], 0
 		return nil
 	}
 	for i := range places {
@@ -59,20 +63,30 @@ func (a *frameAggregate) compute(out *vector.Vector, places []place) error {
 		if err != nil {
 			return err
 		}
-		if len(distinct) == 0 && a.lastResult != nil && f == a.lastFrame {
-			out.Append(a.lastResult)
-			continue
+		if known := a.values.Len + len(waiting); f != previous || known == 0 && a.lastResult == nil {
+			if known == 0 && i > 0 {
+				a.values.Append(a.lastResult)
+			}
+			waiting, previous, size = append(waiting, f), f, size+int(max(f[0].to, f[2].to)-f[0].from)
 		}
-		if len(distinct) == 0 || f != distinct[len(distinct)-1] {
-			distinct, size = append(distinct, f), size+int(max(f[0].to, f[2].to)-f[0].from)
-		}
-		if picks = append(picks, int32(len(distinct)-1)); size > collectedRows && !a.usesTree() {
+		a.picks = append(a.picks, int32(max(a.values.Len+len(waiting)-1, 0)))
+		if size > collectedRows && !a.usesTree() {
 			if err := finish(); err != nil {
 				return err
 			}
 		}
 	}
-	return finish()
+	if len(waiting) > 0 {
+		if err := finish(); err != nil {
+			return err
+		}
+	}
+	if a.values.Len == 0 {
+		out.Gather(a.lastResult, a.picks)
+	} else {
+		out.Gather(&a.values, a.picks)
+	}
+	return nil
 }
 
 // aggregate sets a.results to the result for each frame.

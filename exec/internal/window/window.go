@@ -63,7 +63,7 @@ type Evaluator struct {
 	results   []*vector.Vector
 }
 
-// function appends to out the value for each place.
+// function fills out, which is empty, with the value for each place.
 type function func(out *vector.Vector, places []place) error
 
 // NewEvaluator prepares the calls. order is that of the first ORDER BY key. check is called now and then.
