@@ -32,6 +32,8 @@ type estimator struct {
 	plan    *plan.Plan
 	known   map[plan.Node]float64
 	columns map[plan.ColumnID]func() columnEstimate
+	// stopped is set only to order joins.
+	stopped func() error
 }
 
 func newEstimator(p *plan.Plan) *estimator {

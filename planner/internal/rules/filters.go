@@ -18,6 +18,9 @@ type filterPusher struct {
 
 // push returns n with the conditions, and its own, applied as early as they can be.
 func (f *filterPusher) push(n plan.Node, conditions []*plan.Expr) plan.Node {
+	if f.stopped() != nil {
+		return plan.Filtered(n, conditions...)
+	}
 	conditions = slices.DeleteFunc(plan.Operands(plan.And, conditions...), func(c *plan.Expr) bool { return c.Is(true) })
 	if slices.ContainsFunc(conditions, func(c *plan.Expr) bool { return c.Op == plan.Const }) {
 		return &plan.Values{Output: n.Columns()}
@@ -41,6 +44,9 @@ func (f *filterPusher) pushInto(n plan.Node, conditions []*plan.Expr) plan.Node 
 	case *plan.Union:
 		union := &plan.Union{Output: n.Output}
 		for _, input := range n.Inputs {
+			if f.stopped() != nil {
+				return plan.Filtered(n, conditions...)
+			}
 			items := make([]plan.Item, len(n.Output))
 			for i, c := range n.Output {
 				items[i] = plan.Item{Column: c, Expr: input.Output[i].Ref()}

@@ -31,11 +31,11 @@ func (f *filterPusher) pushIntoJoin(n *plan.Join, above []*plan.Expr) plan.Node 
 	// The join's own may go to a side whose unmatched rows are dropped anyway, and so may all that follows from them.
 	inferred := carriedAcrossKeys(slices.Concat(own, toLeft, toRight))
 	if !join.Kind.KeepsUnmatchedLeft() {
-		toLeft, own = takeFor(left, toLeft, own, inferred)
+		toLeft, own = f.takeFor(left, toLeft, own, inferred)
 		join.Left = dropPadding(join.Left, own)
 	}
 	if !join.Kind.KeepsUnmatchedRight() {
-		toRight, own = takeFor(right, toRight, own, inferred)
+		toRight, own = f.takeFor(right, toRight, own, inferred)
 		join.Right = dropPadding(join.Right, own)
 	}
 	join.Left, join.Right, join.Conditions = f.push(join.Left, toLeft), f.push(join.Right, toRight), own
@@ -43,7 +43,7 @@ func (f *filterPusher) pushIntoJoin(n *plan.Join, above []*plan.Expr) plan.Node 
 }
 
 // takeFor moves to pushed the conditions that read only one side, and adds what the others imply about it.
-func takeFor(side plan.ColumnSet, pushed, own, inferred []*plan.Expr) (newPushed, rest []*plan.Expr) {
+func (f *filterPusher) takeFor(side plan.ColumnSet, pushed, own, inferred []*plan.Expr) (newPushed, rest []*plan.Expr) {
 	taken, rest := partition(own, within(side))
 	pushed = append(pushed, taken...)
 	for _, c := range inferred {
@@ -52,7 +52,7 @@ func takeFor(side plan.ColumnSet, pushed, own, inferred []*plan.Expr) (newPushed
 		}
 	}
 	for _, c := range rest {
-		if implied := impliedAbout(side, c); implied != nil && plan.Find(pushed, implied) < 0 {
+		if implied := impliedAbout(side, c); implied != nil && f.stopped() == nil && plan.Find(pushed, implied) < 0 {
 			pushed = append(pushed, implied)
 		}
 	}
@@ -98,7 +98,7 @@ func carriedAcrossKeys(conditions []*plan.Expr) []*plan.Expr {
 	for i := 0; i < len(bounds) && len(bounds) < maxInferred; i++ {
 		for _, equality := range equalities {
 			for side, column := range equality.Args {
-				if column.Column == bounds[i].Args[0].Column {
+				if column.Column == bounds[i].Args[0].Column && len(bounds) < maxInferred {
 					if carried := (plan.Substitution{column.Column: equality.Args[1-side]}).Apply(bounds[i]); plan.Find(bounds, carried) < 0 {
 						bounds = append(bounds, carried)
 					}

@@ -18,6 +18,7 @@ const (
 // orderJoins chooses the order of inner joins, and for every join the side to hold in memory.
 func (o *optimizer) orderJoins() {
 	s := newEstimator(o.plan)
+	s.stopped = o.stopped
 	for _, r := range o.plan.Results() {
 		r.Node = s.reorder(r.Node)
 	}
@@ -30,7 +31,9 @@ var mirroredKinds = map[plan.JoinKind]plan.JoinKind{
 
 func (s *estimator) reorder(n plan.Node) plan.Node {
 	join, ok := n.(*plan.Join)
-	if ok && join.Kind == plan.Inner {
+	if s.stopped() != nil {
+		return n
+	} else if ok && join.Kind == plan.Inner {
 		return newJoinGraph(s, join).best()
 	}
 	n = plan.MapInputs(n, s.reorder)
@@ -100,7 +103,7 @@ func newJoinGraph(s *estimator, root *plan.Join) *joinGraph {
 	}
 	for _, c := range conditions {
 		switch set := inputsOf(c); {
-		case c.Volatile() || set.len() < 2:
+		case c.Volatile() || set.len() < 2 || s.stopped() != nil:
 			g.afterwards = append(g.afterwards, c)
 		case c.Op == plan.Equal && inputsOf(c.Args[0]).len() == 1 && inputsOf(c.Args[1]).len() == 1:
 			g.equate(g.classOf(c.Args[0], inputsOf(c.Args[0])), g.classOf(c.Args[1], inputsOf(c.Args[1])))
@@ -185,6 +188,9 @@ func (g *joinGraph) join(a, b *joinTree) (tree joinTree, linked bool) {
 	if a.rows < b.rows {
 		a, b = b, a
 	}
+	if g.stopped() != nil {
+		return joinTree{inputs: a.inputs | b.inputs, left: a, right: b}, true
+	}
 	type pair struct {
 		inputs  inputSet
 		divisor keyDivisor
@@ -235,6 +241,9 @@ func (g *joinGraph) exhaustive(inputs []*joinTree) *joinTree {
 		best[input.inputs] = input
 	}
 	for set := range best {
+		if g.stopped() != nil {
+			return nil
+		}
 		for part := (set - 1) & set; part > set^part; part = (part - 1) & set {
 			if a, b := best[part], best[set^part]; a != nil && b != nil {
 				if tree, linked := g.join(b, a); linked && (best[set] == nil || tree.cost < best[set].cost) {

@@ -17,7 +17,9 @@ type optimizer struct {
 func Normalize(p *plan.Plan, ids *plan.IDs, settings *function.Settings) error {
 	o := &optimizer{plan: p, ids: ids, settings: settings}
 	o.inlineShared()
-	if err := o.placeSearches(); err != nil {
+	if err := o.stopped(); err != nil {
+		return err
+	} else if err := o.placeSearches(); err != nil {
 		return err
 	}
 	o.eachTree(o.simplify)
@@ -25,16 +27,25 @@ func Normalize(p *plan.Plan, ids *plan.IDs, settings *function.Settings) error {
 	o.pushAllFilters()
 	o.pruneColumns(false)
 	o.eachTree(o.splitDistinct)
-	return nil
+	return o.stopped()
 }
 
-// Optimize makes a normalized plan ready to run.
+// Optimize makes a normalized plan ready to run. If the statement is stopped meanwhile, the plan is valid but may be slow.
 func Optimize(p *plan.Plan, ids *plan.IDs, settings *function.Settings) {
 	o := &optimizer{plan: p, ids: ids, settings: settings}
 	o.orderJoins()
 	o.eachTree(o.keepTop)
 	o.pruneColumns(true)
 	o.delegate()
+}
+
+// stopped returns an error once the statement is to end. The rules whose work can
+// grow faster than the query ask as they go, and then leave the rest as it is.
+func (o *optimizer) stopped() error {
+	if o.settings.Stopped == nil {
+		return nil
+	}
+	return o.settings.Stopped()
 }
 
 func (o *optimizer) eachTree(rewrite func(plan.Node) plan.Node) {
@@ -45,7 +56,12 @@ func (o *optimizer) eachTree(rewrite func(plan.Node) plan.Node) {
 
 func (o *optimizer) simplify(n plan.Node) plan.Node { return plan.MapAllExprs(n, o.simplified) }
 
-func (o *optimizer) simplified(e *plan.Expr) *plan.Expr { return simplify.Expr(e, o.settings) }
+func (o *optimizer) simplified(e *plan.Expr) *plan.Expr {
+	if len(e.Args) == 0 || o.stopped() != nil {
+		return e
+	}
+	return simplify.Expr(e, o.settings)
+}
 
 // keepTop tells a sort how many of its rows a limit above it will take.
 func (o *optimizer) keepTop(root plan.Node) plan.Node {

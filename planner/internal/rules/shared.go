@@ -50,6 +50,8 @@ func (o *optimizer) inlineShared() {
 		scan, ok := n.(*plan.SharedScan)
 		if !ok || !inlined[scan.Index] {
 			return plan.MapInputs(n, expand)
+		} else if o.stopped() != nil {
+			return n
 		}
 		query := p.Shared[scan.Index].Duplicate(o.ids)
 		project := &plan.Project{Input: expand(query.Node)}
