@@ -69,6 +69,9 @@ type Client struct {
 	MySQL bool
 	// Disconnect closes the connection, for KILL. It is called from another goroutine.
 	Disconnect func()
+	// MaxPacket, IdleTimeout and StallTimeout are the server's limits, which system variables then report. 0 leaves MySQL's default.
+	MaxPacket                 int
+	IdleTimeout, StallTimeout time.Duration
 }
 
 // Connect starts a session with the rights of the client's user. It must be closed.

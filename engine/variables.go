@@ -70,6 +70,8 @@ func (st *statement) systemVariable(name string, global bool) (value any, ok boo
 		return st.warningsBefore, true
 	case name == "read_only":
 		return st.engine.options.readOnly, true
+	case st.session.client.limit(name) > 0 && s.variables[name] == nil:
+		return st.session.client.limit(name), true
 	case fixedVariables[name] != nil:
 		return fixedVariables[name], true
 	}
@@ -77,6 +79,21 @@ func (st *statement) systemVariable(name string, global bool) (value any, ok boo
 		value, ok = settableVariables[name]
 	}
 	return value, ok
+}
+
+// limit returns the limit of the client's server that a variable stands for, or 0.
+// Times are rounded down, since clients use them to act before the server does.
+func (c *Client) limit(variable string) int {
+	seconds := func(d time.Duration) int { return int(max(d/time.Second, min(d, 1))) }
+	switch variable {
+	case "max_allowed_packet":
+		return c.MaxPacket
+	case "wait_timeout", "interactive_timeout":
+		return seconds(c.IdleTimeout)
+	case "net_read_timeout", "net_write_timeout":
+		return seconds(c.StallTimeout)
+	}
+	return 0
 }
 
 // Variable implements the planner's session.

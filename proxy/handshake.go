@@ -83,7 +83,11 @@ func (c *conn) startSession(ctx context.Context, credential *engine.Credential, 
 		c.session.Close()
 		c.prepared.clear()
 	}
-	client := engine.Client{Credential: credential, ID: c.id, Address: c.raw.RemoteAddr().String(), MySQL: true, Disconnect: c.abort}
+	config := &c.server.config
+	client := engine.Client{
+		Credential: credential, ID: c.id, Address: c.raw.RemoteAddr().String(), MySQL: true, Disconnect: c.abort,
+		MaxPacket: config.MaxPacket, IdleTimeout: config.IdleTimeout, StallTimeout: config.StallTimeout,
+	}
 	if c.session, err = c.server.engine.Connect(ctx, client); sqlerr.Is(err, sqlerr.Denied) {
 		return refusal(mysql.ER_ACCESS_DENIED_ERROR, "%s", translate(err).Message)
 	} else if err != nil || database == "" {

@@ -127,6 +127,19 @@ func TestLimitOnPackets(t *testing.T) {
 	expect(t, stranger.answer(), "Error 1153")
 }
 
+func TestVariablesReportTheServersLimits(t *testing.T) {
+	s := start(t, "", Config{MaxPacket: 4096, IdleTimeout: 90*time.Minute + time.Second/2, StallTimeout: 45 * time.Second})
+	c := s.login()
+	for variable, want := range map[string]string{
+		"max_allowed_packet": "4096", "GLOBAL.max_allowed_packet": "4096", "wait_timeout": "5400", "interactive_timeout": "5400",
+		"net_read_timeout": "45", "net_write_timeout": "45",
+	} {
+		expect(t, c.query("SELECT @@"+variable), want)
+	}
+	// Told to ask the server, this client sends a long parameter in pieces that fit.
+	expect(t, ask(s.open("maxAllowedPacket=0"), "SELECT length(?)", strings.Repeat("x", 4090)), "4090")
+}
+
 func TestMalformedPacketsCloseOnlyTheirConnection(t *testing.T) {
 	s := start(t, "", Config{})
 	bystander := s.login()
