@@ -4,6 +4,7 @@ import (
 	"context"
 	"database/sql"
 	"database/sql/driver"
+	"errors"
 
 	"github.com/lakesql/lakesql/engine"
 	"github.com/lakesql/lakesql/sqlerr"
@@ -127,7 +128,7 @@ func (s statement) ExecContext(ctx context.Context, args []driver.NamedValue) (d
 		written, err = s.session.Exec(ctx, s.script, i, params)
 		total += written
 	}
-	return driver.RowsAffected(total), err
+	return driver.RowsAffected(total), withoutBadConn(err)
 }
 
 // QueryContext runs every statement of the text, and returns the rows of the last.
@@ -138,13 +139,23 @@ func (s statement) QueryContext(ctx context.Context, args []driver.NamedValue) (
 		_, err = s.session.Exec(ctx, s.script, i, params)
 	}
 	if err != nil {
-		return nil, err
+		return nil, withoutBadConn(err)
 	} else if last < 0 {
 		return nil, sqlerr.New(sqlerr.Syntax, "the text holds no statement")
 	}
 	result, err := s.session.Run(ctx, s.script, last, params)
 	if err != nil {
-		return nil, err
+		return nil, withoutBadConn(err)
 	}
 	return newRows(result, s.session.Zone()), nil
+}
+
+// withoutBadConn cuts an error off from a cause that is another driver's ErrBadConn. That would
+// tell database/sql that nothing has been done, and it would run the text again, writes included.
+func withoutBadConn(err error) error {
+	if !errors.Is(err, driver.ErrBadConn) {
+		return err
+	}
+	e := sqlerr.From(err, sqlerr.IO)
+	return &Error{Code: e.Code, Message: e.Message, Position: e.Position, File: e.File, Line: e.Line, Column: e.Column}
 }

@@ -48,7 +48,7 @@ const maxDepth = 60
 
 func toValue(arg any, depth int) (vector.Value, error) {
 	v := reflect.ValueOf(arg)
-	if arg == nil || v.Kind() == reflect.Pointer && v.IsNil() {
+	if arg == nil || v.Kind() == reflect.Pointer && v.IsNil() && !speaksForNil(v.Type()) {
 		return vector.Value{Null: true}, nil
 	} else if depth > maxDepth {
 		return vector.Value{}, fmt.Errorf("it nests past the limit of %d levels", maxDepth)
@@ -92,6 +92,12 @@ func toValue(arg any, depth int) (vector.Value, error) {
 		return toList(v, depth)
 	}
 	return vector.Value{}, fmt.Errorf("a %T has no SQL type", arg)
+}
+
+// speaksForNil reports whether a pointer type has a Value method of its own, which database/sql calls even on nil.
+func speaksForNil(pointer reflect.Type) bool {
+	valuer := reflect.TypeFor[driver.Valuer]()
+	return pointer.Implements(valuer) && !pointer.Elem().Implements(valuer)
 }
 
 var utc = &function.Settings{Zone: time.UTC}

@@ -52,7 +52,7 @@ func (r *rows) Close() error {
 func (r *rows) Next(dest []driver.Value) (err error) {
 	for r.batch == nil || r.row == r.batch.Len {
 		if r.batch, err = r.result.Next(); err != nil {
-			return err
+			return withoutBadConn(err)
 		}
 		r.row = 0
 	}
