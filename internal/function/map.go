@@ -53,6 +53,7 @@ func mapColumn(k int) overload {
 }
 
 // withKey takes a map and a key. f gets the key's place among the values, or -1.
+// A file may repeat a key, and Parquet and protobuf both say that the last value then counts.
 func withKey(result func(value vector.Type) vector.Type, f func(r *row, values *vector.Vector, at int) error) overload {
 	return overload(func(c *call) (*Scalar, error) {
 		if len(c.args) != 2 || c.args[0].Type.Kind != vector.Map {
@@ -65,7 +66,14 @@ func withKey(result func(value vector.Type) vector.Type, f func(r *row, values *
 		}
 		return c.rowScalar(result(entry[1].Type), func(r *row) error {
 			entries, from, to := r.list(0)
-			return f(r, entries.Children[1], find(entries.Children[0], from, to, r.args[1], r.i))
+			at := to - 1
+			for at >= from && vector.Compare(entries.Children[0], at, r.args[1], r.i) != 0 {
+				at--
+			}
+			if at < from {
+				at = -1
+			}
+			return f(r, entries.Children[1], at)
 		}, vector.MapOf(key, entry[1].Type), key), nil
 	}).total()
 }
