@@ -5,6 +5,7 @@ import (
 	"errors"
 	"io"
 
+	"github.com/lakesql/lakesql/internal/panics"
 	"github.com/lakesql/lakesql/sources/internal/pace"
 )
 
@@ -41,7 +42,9 @@ func (b *body) fill(ctx context.Context, p []byte) error {
 	return b.err
 }
 
-func (b *body) read(ctx context.Context, p []byte) (int, error) {
+func (b *body) read(ctx context.Context, p []byte) (_ int, err error) {
+	// Readers close what they have open on an error, and would take a source's panic for damaged data.
+	defer panics.Into(&err)
 	if err := ctx.Err(); err != nil {
 		return 0, err
 	}

@@ -9,6 +9,7 @@ import (
 	"sync/atomic"
 
 	"github.com/lakesql/lakesql/formats"
+	"github.com/lakesql/lakesql/internal/panics"
 	"github.com/lakesql/lakesql/meter"
 	"github.com/lakesql/lakesql/sqlerr"
 )
@@ -53,6 +54,7 @@ func (in *Input) WasRead() bool { return in.wasRead.Load() }
 
 func (in *Input) open() error {
 	in.opening.Do(func() {
+		defer panics.Into(&in.err)
 		in.wasRead.Store(true)
 		in.reader, in.err = in.store.source.Open(in.object)
 		in.err = failure(in.err, in.object.URI)
@@ -118,7 +120,8 @@ func (in *Input) wait(ctx context.Context, read func(context.Context)) {
 	}
 }
 
-func (in *Input) readAt(ctx context.Context, file io.ReaderAt, ranges []formats.Range) error {
+func (in *Input) readAt(ctx context.Context, file io.ReaderAt, ranges []formats.Range) (err error) {
+	defer panics.Into(&err)
 	for _, r := range ranges {
 		if err := ctx.Err(); err != nil {
 			return err

@@ -2,6 +2,7 @@
 package spill
 
 import (
+	"io"
 	"os"
 	"sync"
 	"sync/atomic"
@@ -31,11 +32,21 @@ type Store struct {
 	mu       sync.Mutex
 	resident []*Chunk // oldest first; some may have been freed
 	freed    int
-	file     *os.File
+	file     file
 	fileSize int64
 	unlinked bool
 	encoded  []byte
 }
+
+type file interface {
+	io.ReaderAt
+	io.WriterAt
+	io.Closer
+	Name() string
+}
+
+// createFile makes a file that only its owner can read. A test replaces it, to make each use of the file fail in turn.
+var createFile = func(dir string) (file, error) { return os.CreateTemp(dir, "lakesql-spill-*") }
 
 // Chunk is an immutable batch in a Store.
 type Chunk struct {
@@ -83,7 +94,7 @@ func (s *Store) add(b *vector.Batch) (*Chunk, error) {
 
 func (s *Store) write(c *Chunk, b *vector.Batch) error {
 	if s.file == nil {
-		file, err := os.CreateTemp(s.config.TempDir, "lakesql-spill-*") // readable by its owner alone
+		file, err := createFile(s.config.TempDir)
 		if err != nil {
 			return fileError(err)
 		}
