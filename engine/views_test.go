@@ -94,7 +94,7 @@ func TestFailedRefreshIsShownAndLosesNothing(t *testing.T) {
 func TestOtherShapesAreRecomputed(t *testing.T) {
 	lake := lakeOfHours(t, 2)
 	db := open(t, string(lake)+"?cache=off") // without a state, views are kept in memory
-	run(t, db, "CREATE MATERIALIZED VIEW newest (at) WITH (refresh = manual) AS SELECT hour(ts) FROM events ORDER BY ts DESC LIMIT 1")
+	run(t, db, "CREATE MATERIALIZED VIEW newest (at) WITH (refresh = manual) AS SELECT hour(ts) FROM events ORDER BY 1 DESC LIMIT 1")
 	await(t, db, showViews, "maintenance reason pending_files", "recomputed it has a LIMIT 0")
 	expectWork(t, db, "SELECT at FROM newest", "1", "off newest 0")
 	lake.putHour(2)
