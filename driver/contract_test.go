@@ -3,7 +3,10 @@ package driver_test
 import (
 	"database/sql"
 	sqldriver "database/sql/driver"
+	"runtime"
+	"strings"
 	"testing"
+	"time"
 
 	"github.com/lakesql/lakesql/sqlerr"
 )
@@ -35,4 +38,27 @@ func TestAnotherDriversBadConnRunsNothingTwice(t *testing.T) {
 	}
 	expectError(t, db, text, sqlerr.IO, "bad connection")
 	expect(t, db, "SELECT count(*) FROM runs", "2")
+}
+
+func TestScannedValuesOutliveTheirRows(t *testing.T) {
+	const count = 5000
+	rows := must(newLake(t, nil).open(t, "").Query(
+		"SELECT n, n / 4, repeat('x', n % 300), TIMESTAMP '1970-01-01' + to_seconds(n) FROM range(?) t(n) ORDER BY n", count))
+	defer rows.Close()
+	var kept [][4]any
+	for rows.Next() {
+		var row [4]any
+		must(0, rows.Scan(&row[0], &row[1], &row[2], &row[3]))
+		if kept = append(kept, row); len(kept)%1000 == 0 {
+			runtime.GC()
+		}
+	}
+	if err := rows.Err(); err != nil || len(kept) != count {
+		t.Fatalf("%d rows, %v", len(kept), err)
+	}
+	for n, row := range kept {
+		if want := [4]any{int64(n), float64(n) / 4, strings.Repeat("x", n%300), time.Unix(int64(n), 0).UTC()}; row != want {
+			t.Fatalf("row %d is %v, not %v", n, row, want)
+		}
+	}
 }

@@ -10,9 +10,6 @@ import (
 	"github.com/lakesql/lakesql/vector"
 )
 
-// converter returns the Go value in a row of a flat vector, which is not NULL.
-type converter func(v *vector.Vector, row int) driver.Value
-
 type rows struct {
 	result     *engine.Result
 	converters []converter
@@ -63,51 +60,6 @@ func (r *rows) Next(dest []driver.Value) (err error) {
 	}
 	r.row++
 	return nil
-}
-
-const secondsPerDay = 86_400
-
-func converterFor(t vector.Type, zone *time.Location) converter {
-	var text []byte
-	asText := func(v *vector.Vector, row int) driver.Value {
-		text = v.AppendText(text[:0], row, zone)
-		return string(text)
-	}
-	if t.Kind == vector.Timestamp {
-		zone = time.UTC
-	}
-	switch {
-	case t.Kind == vector.Bool:
-		return func(v *vector.Vector, row int) driver.Value { return v.Ints[row] != 0 }
-	case t.IsInteger() && t.Class() == vector.IntClass:
-		return func(v *vector.Vector, row int) driver.Value { return v.Ints[row] }
-	case t.IsInteger():
-		return func(v *vector.Vector, row int) driver.Value {
-			if small, fits := v.Wides[row].Int64(); fits {
-				return small
-			}
-			return asText(v, row)
-		}
-	case t.IsFloat():
-		return func(v *vector.Vector, row int) driver.Value { return v.Floats[row] }
-	case t.Kind == vector.Varchar || t.Kind == vector.JSON:
-		return func(v *vector.Vector, row int) driver.Value { return string(v.BytesAt(row)) }
-	case t.Kind == vector.Blob:
-		// A copy, since the batch may be in the cache.
-		return func(v *vector.Vector, row int) driver.Value { return append([]byte{}, v.BytesAt(row)...) }
-	case t.Kind == vector.Date:
-		return func(v *vector.Vector, row int) driver.Value { return time.Unix(v.Ints[row]*secondsPerDay, 0).UTC() }
-	case t.IsTimestamp() && t.Nanos:
-		return func(v *vector.Vector, row int) driver.Value { return time.Unix(0, v.Ints[row]).In(zone) }
-	case t.IsTimestamp():
-		return func(v *vector.Vector, row int) driver.Value { return time.UnixMicro(v.Ints[row]).In(zone) }
-	case t.IsNested():
-		return func(v *vector.Vector, row int) driver.Value {
-			text = v.AppendJSON(text[:0], row, zone)
-			return string(text)
-		}
-	}
-	return asText
 }
 
 func (r *rows) ColumnTypeDatabaseTypeName(i int) string {
