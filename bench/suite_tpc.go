@@ -2,6 +2,7 @@ package main
 
 import (
 	"fmt"
+	"os"
 	"path/filepath"
 	"time"
 
@@ -27,10 +28,12 @@ func (b *bench) tpcWorkload(suite, generator string) (folder string, queries []q
 	duck.Timeout = 24 * time.Hour
 	defer duck.Close()
 	folder, err = b.dataset(suite, func(folder string) error {
+		overflow := folder + "-overflow"
+		defer os.RemoveAll(overflow)
 		// Without a limit, DuckDB would hold all tables in memory, at any scale.
 		for _, statement := range []string{
 			"SET memory_limit = '4GiB'",
-			"SET temp_directory = " + worker.Quote(filepath.Join(folder, "overflow")),
+			"SET temp_directory = " + worker.Quote(overflow),
 			fmt.Sprintf("CALL %s(sf = %g)", generator, b.scale),
 		} {
 			if _, err := duck.Query(statement); err != nil {
