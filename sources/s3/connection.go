@@ -2,6 +2,8 @@ package s3
 
 import (
 	"context"
+	"io"
+	"net/http"
 	"sync"
 
 	"github.com/aws/aws-sdk-go-v2/aws"
@@ -33,9 +35,31 @@ func newClient(cfg aws.Config, o *options) *s3.Client {
 	})
 }
 
+// method is one of s3.Client.
+type method[In, Out any] = func(*s3.Client, context.Context, In, ...func(*s3.Options)) (*Out, error)
+
+// patiently is for an operation that may take minutes, in which S3 sends white space to show that it has not stalled.
+func patiently[In, Out any](operation method[In, Out]) method[In, Out] {
+	return func(client *s3.Client, ctx context.Context, input In, options ...func(*s3.Options)) (*Out, error) {
+		return operation(client, ctx, input, append(options, func(o *s3.Options) { o.HTTPClient = keptAlive{o.HTTPClient} })...)
+	}
+}
+
+type keptAlive struct{ s3.HTTPClient }
+
+func (k keptAlive) Do(request *http.Request) (*http.Response, error) {
+	response, err := k.HTTPClient.Do(request)
+	if err == nil {
+		response.Body = struct {
+			io.Reader
+			io.Closer
+		}{sources.KeepAlive(request.Context(), response.Body), response.Body}
+	}
+	return response, err
+}
+
 // call makes one request about a bucket, and makes it again if the answer names another region.
-func call[In, Out any](ctx context.Context, c *connection, bucket string,
-	operation func(*s3.Client, context.Context, In, ...func(*s3.Options)) (*Out, error), input In) (*Out, error) {
+func call[In, Out any](ctx context.Context, c *connection, bucket string, operation method[In, Out], input In) (*Out, error) {
 	client, err := c.Connect(ctx)
 	if err != nil {
 		return nil, err

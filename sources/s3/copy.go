@@ -11,7 +11,6 @@ import (
 	"github.com/aws/aws-sdk-go-v2/service/s3/types"
 
 	"github.com/lakesql/lakesql/sources"
-	"github.com/lakesql/lakesql/sqlerr"
 )
 
 // copyUpload is an upload whose parts the store takes from another object.
@@ -40,11 +39,11 @@ func (u *copyUpload) CopyPart(ctx context.Context, number int, offset, length in
 	if offset > 0 || length >= sources.MinPartBytes {
 		input.CopySourceRange = aws.String(fmt.Sprintf("bytes=%d-%d", offset, offset+length-1))
 	}
-	copied, err := call(ctx, &u.connection, u.bucket, (*s3.Client).UploadPartCopy, input)
+	copied, err := call(ctx, &u.connection, u.bucket, patiently((*s3.Client).UploadPartCopy), input)
 	if err != nil {
 		return err
-	} else if copied.CopyPartResult == nil {
-		return sources.Transient(sqlerr.New(sqlerr.IO, "the store did not say that it had copied a part"))
+	} else if copied.CopyPartResult == nil || copied.CopyPartResult.ETag == nil {
+		return errUnconfirmed("copied a part")
 	}
 	u.parts = append(u.parts, types.CompletedPart{PartNumber: input.PartNumber, ETag: copied.CopyPartResult.ETag})
 	return nil

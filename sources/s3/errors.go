@@ -1,8 +1,10 @@
 package s3
 
 import (
+	"cmp"
 	"errors"
 	"fmt"
+	"io"
 	"net/http"
 
 	"github.com/aws/aws-sdk-go-v2/service/s3"
@@ -13,7 +15,10 @@ import (
 	"github.com/lakesql/lakesql/sqlerr"
 )
 
-var errChanged = sqlerr.New(sqlerr.Changed, "the object changed while it was being read")
+var (
+	errChanged = sqlerr.New(sqlerr.Changed, "the object changed while it was being read")
+	errExists  = sqlerr.New(sqlerr.Exists, "the object exists already")
+)
 
 func regionNamedBy(err error) string {
 	if region := awsconfig.ResponseOf(err).Header.Get("X-Amz-Bucket-Region"); awsconfig.IsRegion(region) {
@@ -27,11 +32,36 @@ func mayBeWrongRegion(err error) bool {
 	return status == http.StatusMovedPermanently || status == http.StatusTemporaryRedirect || status == http.StatusBadRequest
 }
 
+// lateStatuses are those of errors that can come in the body of an answer that began with 200. The SDK calls them all 500.
+var lateStatuses = map[string]int{
+	"AccessDenied":               http.StatusForbidden,
+	"NoSuchKey":                  http.StatusNotFound,
+	"NoSuchUpload":               http.StatusNotFound,
+	"ConditionalRequestConflict": http.StatusConflict,
+	"PreconditionFailed":         http.StatusPreconditionFailed,
+}
+
+func statusOf(err error) int {
+	status := awsconfig.ResponseOf(err).StatusCode
+	if e, ok := errors.AsType[smithy.APIError](err); ok && status == http.StatusInternalServerError {
+		return cmp.Or(lateStatuses[e.ErrorCode()], status)
+	}
+	return status
+}
+
+// errUnconfirmed is for an answer that began with 200, and then neither confirmed nor refused a write.
+func errUnconfirmed(what string) error {
+	return sources.Transient(sqlerr.New(sqlerr.IO, "the store did not say that it had %s", what))
+}
+
 // explain gives the SDK's error a code, and marks it if another attempt may succeed.
 func explain(c *awsconfig.Session[*s3.Client], err error) error {
-	status := awsconfig.ResponseOf(err).StatusCode
+	status := statusOf(err)
 	if status < http.StatusMultipleChoices {
 		passing, err := awsconfig.ExplainNetwork(err)
+		if errors.Is(err, io.EOF) { // which whoever reads bytes or rows would take for their end
+			err = sqlerr.New(sqlerr.IO, "the server hung up: %w", io.ErrUnexpectedEOF)
+		}
 		if passing {
 			return sources.Transient(err)
 		}

@@ -10,13 +10,11 @@ import (
 	"context"
 	"fmt"
 	"io"
-	"net/url"
 	"strconv"
 	"strings"
 
 	"github.com/aws/aws-sdk-go-v2/aws"
 	"github.com/aws/aws-sdk-go-v2/service/s3"
-	"github.com/aws/aws-sdk-go-v2/service/s3/types"
 
 	"github.com/lakesql/lakesql/internal/awsconfig"
 	"github.com/lakesql/lakesql/sources"
@@ -58,13 +56,22 @@ func splitURI(uri string) (bucket, key string, err error) {
 	return bucket, key, nil
 }
 
-// objectOf leaves an object without an ETag unversioned and unpinned.
-func objectOf(uri string, size *int64, etag *string) sources.Object {
-	object := sources.Object{URI: uri, Size: aws.ToInt64(size)}
-	if tag := strings.Trim(aws.ToString(etag), `"`); tag != "" {
+// objectOf leaves an object without a strong ETag unversioned and unpinned. One without a size would read as empty.
+func objectOf(uri string, size *int64, etag *string) (sources.Object, error) {
+	if size == nil || *size < 0 {
+		return sources.Object{}, sqlerr.New(sqlerr.IO, "the server did not give the object's size").InFile(uri)
+	}
+	object := sources.Object{URI: uri, Size: *size}
+	if tag, weak := tagOf(etag); tag != "" && !weak {
 		object.Version, object.Pin = tag+"."+strconv.FormatInt(object.Size, 10), `"`+tag+`"`
 	}
-	return object
+	return object, nil
+}
+
+// tagOf unquotes an ETag. A weak one may stay when the bytes change, and never satisfies If-Match.
+func tagOf(etag *string) (tag string, weak bool) {
+	tag, weak = strings.CutPrefix(aws.ToString(etag), `W/"`)
+	return strings.Trim(tag, `"`), weak
 }
 
 func (s *source) Stat(ctx context.Context, uri string) (sources.Entry, error) {
@@ -77,73 +84,8 @@ func (s *source) Stat(ctx context.Context, uri string) (sources.Entry, error) {
 	if err != nil {
 		return sources.Entry{}, err
 	}
-	return sources.Entry{Object: objectOf(uri, head.ContentLength, head.ETag)}, nil
-}
-
-func (s *source) List(ctx context.Context, req sources.ListRequest) (sources.Page, error) {
-	bucket, folder, err := splitURI(req.Folder)
-	if err != nil {
-		return sources.Page{}, err
-	}
-	if folder != "" {
-		folder += "/"
-	}
-	// Without the encoding, a key with a control character makes the whole page invalid XML.
-	input := &s3.ListObjectsV2Input{
-		Bucket: &bucket, Prefix: aws.String(folder + req.Prefix), EncodingType: types.EncodingTypeUrl, RequestPayer: s.options.payer,
-	}
-	if !req.Deep {
-		input.Delimiter = aws.String("/")
-	}
-	if req.Limit > 0 {
-		input.MaxKeys = aws.Int32(int32(req.Limit))
-	}
-	if req.Token != "" {
-		input.ContinuationToken = &req.Token
-	}
-	listed, err := call(ctx, &s.connection, bucket, (*s3.Client).ListObjectsV2, input)
-	if sqlerr.Is(err, sqlerr.NotFound) {
-		// NotFound would pass for an empty folder.
-		return sources.Page{}, sqlerr.New(sqlerr.IO, "the bucket %q does not exist", bucket)
-	} else if err != nil {
-		return sources.Page{}, err
-	}
-	return pageOf(listed, req, folder)
-}
-
-func pageOf(listed *s3.ListObjectsV2Output, req sources.ListRequest, folder string) (sources.Page, error) {
-	page := sources.Page{Deep: req.Deep, Entries: make([]sources.Entry, 0, len(listed.Contents)+len(listed.CommonPrefixes))}
-	if listed.IsTruncated == nil && listed.Name == nil && listed.KeyCount == nil && cap(page.Entries) == 0 {
-		// The SDK takes a blank answer, or a proxy's page of HTML, for the end of the listing.
-		return page, sqlerr.New(sqlerr.IO, "the server's answer is not a list of objects")
-	} else if aws.ToBool(listed.IsTruncated) {
-		if page.Next = aws.ToString(listed.NextContinuationToken); page.Next == "" {
-			return page, sqlerr.New(sqlerr.IO, "the listing is cut short and has no continuation token")
-		}
-	}
-	keys := listed.Contents
-	for _, prefix := range listed.CommonPrefixes {
-		keys = append(keys, types.Object{Key: prefix.Prefix})
-	}
-	for _, object := range keys {
-		key := aws.ToString(object.Key)
-		if listed.EncodingType == types.EncodingTypeUrl {
-			var err error
-			if key, err = url.QueryUnescape(key); err != nil {
-				return page, sqlerr.New(sqlerr.IO, "the listing has a badly encoded key: %w", err)
-			}
-		}
-		name, below := strings.CutPrefix(key, folder)
-		if !below || name == "" {
-			continue
-		}
-		if name, isFolder := strings.CutSuffix(name, "/"); isFolder {
-			page.Entries = append(page.Entries, sources.Entry{Name: name, Folder: true})
-		} else {
-			page.Entries = append(page.Entries, sources.Entry{Name: name, Object: objectOf(sources.Child(req.Folder, name), object.Size, object.ETag)})
-		}
-	}
-	return page, nil
+	object, err := objectOf(uri, head.ContentLength, head.ETag)
+	return sources.Entry{Object: object}, err
 }
 
 func (s *source) Open(object sources.Object) (sources.Reader, error) {
@@ -184,13 +126,16 @@ func (r *reader) Range(ctx context.Context, offset, length int64) (io.ReadCloser
 
 // verify checks a response itself, since some servers ignore If-Match or Range.
 func (r *reader) verify(got *s3.GetObjectOutput, offset int64, span string) error {
-	if pin := objectOf("", nil, got.ETag).Pin; pin != "" && r.object.Pin != "" && pin != r.object.Pin {
+	if tag, _ := tagOf(got.ETag); tag != "" && r.object.Pin != "" && `"`+tag+`"` != r.object.Pin {
 		return errChanged
 	}
 	gotSpan, size, ranged := strings.Cut(aws.ToString(got.ContentRange), "/")
 	switch {
-	case !ranged && offset == 0:
-		return nil
+	case !ranged && offset == 0 && got.ContentLength != nil:
+		// Only as many bytes are read as were listed, so the rest of a longer object would go unnoticed.
+		if *got.ContentLength != r.object.Size {
+			return errChanged
+		}
 	case ranged && size != "*" && size != strconv.FormatInt(r.object.Size, 10):
 		return errChanged
 	case gotSpan != "bytes "+span:

@@ -11,7 +11,6 @@ import (
 	"github.com/aws/aws-sdk-go-v2/service/s3"
 	"github.com/aws/aws-sdk-go-v2/service/s3/types"
 
-	"github.com/lakesql/lakesql/internal/awsconfig"
 	"github.com/lakesql/lakesql/sources"
 	"github.com/lakesql/lakesql/sqlerr"
 )
@@ -73,7 +72,7 @@ func (u *upload) Part(ctx context.Context, number int, data []byte, _ bool) erro
 
 func (u *upload) Commit(ctx context.Context) error {
 	if u.commits++; u.commits > 1 {
-		if ours, err := u.isCommitted(ctx); ours || err != nil {
+		if ours, _, err := u.findObject(ctx); ours || err != nil {
 			return err
 		}
 	}
@@ -83,22 +82,39 @@ func (u *upload) Commit(ctx context.Context) error {
 	if !u.replace {
 		input.IfNoneMatch = aws.String("*")
 	}
-	_, err := call(ctx, &u.connection, u.bucket, (*s3.Client).CompleteMultipartUpload, input)
-	switch {
-	case sqlerr.Is(err, sqlerr.Changed):
-		return sqlerr.New(sqlerr.Exists, "the object exists already")
-	case awsconfig.ResponseOf(err).StatusCode == http.StatusConflict: // another conditional write is under way
+	done, err := call(ctx, &u.connection, u.bucket, patiently((*s3.Client).CompleteMultipartUpload), input)
+	switch taken := sqlerr.Is(err, sqlerr.Changed); {
+	case err == nil && done.ETag == nil && done.Key == nil && done.Location == nil:
+		return errUnconfirmed("completed the upload")
+	case statusOf(err) == http.StatusConflict: // another write or a delete is under way
 		return sources.Transient(err)
+	case taken && u.commits == 1:
+		return errExists
+	case taken || sqlerr.Is(err, sqlerr.NotFound) && u.commits > 1:
+		return u.judgeRefusal(ctx)
 	}
 	return err
 }
 
-func (u *upload) isCommitted(ctx context.Context) (bool, error) {
+// judgeRefusal follows a repeated commit that found the key taken or the upload gone. An earlier
+// attempt may have finished meanwhile, or met a conflict, after which S3 drops the upload.
+func (u *upload) judgeRefusal(ctx context.Context) error {
+	ours, exists, err := u.findObject(ctx)
+	switch {
+	case ours || err != nil:
+		return err
+	case exists && !u.replace:
+		return errExists
+	}
+	return sqlerr.New(sqlerr.IO, "the store gave up the upload, as it does if the object is written or deleted meanwhile; run the statement again")
+}
+
+func (u *upload) findObject(ctx context.Context) (ours, exists bool, _ error) {
 	head, err := call(ctx, &u.connection, u.bucket, (*s3.Client).HeadObject, &s3.HeadObjectInput{Bucket: &u.bucket, Key: &u.key, RequestPayer: u.options.payer})
 	if sqlerr.Is(err, sqlerr.NotFound) {
-		return false, nil
+		return false, false, nil
 	}
-	return err == nil && head.Metadata[tokenKey] == u.token, err
+	return err == nil && head.Metadata[tokenKey] == u.token, err == nil, err
 }
 
 func (u *upload) Abort(ctx context.Context) error {
@@ -110,7 +126,7 @@ func (u *upload) Abort(ctx context.Context) error {
 	} else if u.commits == 0 || u.replace {
 		return nil
 	}
-	if ours, err := u.isCommitted(ctx); !ours {
+	if ours, _, err := u.findObject(ctx); !ours {
 		return err
 	}
 	return u.Remove(ctx, "s3://"+u.bucket+"/"+u.key)

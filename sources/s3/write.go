@@ -8,7 +8,6 @@ import (
 	"github.com/aws/aws-sdk-go-v2/aws"
 	"github.com/aws/aws-sdk-go-v2/service/s3"
 
-	"github.com/lakesql/lakesql/internal/awsconfig"
 	"github.com/lakesql/lakesql/sources"
 	"github.com/lakesql/lakesql/sqlerr"
 )
@@ -23,12 +22,14 @@ func (s *source) Create(ctx context.Context, uri string, data []byte) error {
 		input.Body = bytes.NewReader(data)
 		return client.PutObject(ctx, input, options...)
 	}
-	_, err = call(ctx, &s.connection, bucket, put, &s3.PutObjectInput{Bucket: &bucket, Key: &key, IfNoneMatch: aws.String("*"), RequestPayer: s.options.payer})
+	stored, err := call(ctx, &s.connection, bucket, put, &s3.PutObjectInput{Bucket: &bucket, Key: &key, IfNoneMatch: aws.String("*"), RequestPayer: s.options.payer})
 	switch {
 	case sqlerr.Is(err, sqlerr.Changed):
-		return sqlerr.New(sqlerr.Exists, "the object exists already")
-	case awsconfig.ResponseOf(err).StatusCode == http.StatusConflict: // another conditional write is under way
+		return errExists
+	case statusOf(err) == http.StatusConflict: // another conditional write is under way
 		return sources.Transient(err)
+	case err == nil && stored.ETag == nil:
+		return errUnconfirmed("stored the object")
 	}
 	return err
 }
