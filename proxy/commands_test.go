@@ -1,11 +1,17 @@
 package proxy
 
 import (
+	"bytes"
 	"fmt"
+	"net/http"
+	"net/http/httptest"
 	"os"
+	"path/filepath"
 	"regexp"
 	"strings"
+	"sync/atomic"
 	"testing"
+	"time"
 
 	"github.com/go-mysql-org/go-mysql/mysql"
 
@@ -106,6 +112,25 @@ func TestErrors(t *testing.T) {
 	}
 	expect(t, ask(conn, "SET timeout = '10ms'"), "")
 	expect(t, ask(conn, spinning), "Error 3024 (HY000): the statement ran longer")
+}
+
+// A store that hangs up gives an error whose cause is io.EOF.
+func TestStoreThatHangsUpIsNotTheEndOfTheRows(t *testing.T) {
+	s := start(t, "threads=1", Config{}, "COPY (SELECT 1 AS n) TO 't.parquet'")
+	c, file := s.login(), must(os.ReadFile(filepath.Join(s.lake, "t.parquet")))
+	var failing atomic.Bool
+	store := httptest.NewServer(http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
+		if failing.Load() && r.Header.Get("Range") != "bytes=0-0" {
+			panic(http.ErrAbortHandler)
+		}
+		w.Header().Set("ETag", `"1"`)
+		http.ServeContent(w, r, "", time.Time{}, bytes.NewReader(file))
+	}))
+	defer store.Close()
+	table := "'" + store.URL + "/t.parquet'"
+	expect(t, c.query("SELECT count(*) FROM "+table), "1") // caches the footer
+	failing.Store(true)
+	expect(t, c.query("SELECT i FROM range(20000) AS t(i) UNION ALL SELECT n FROM "+table), "Error 1024")
 }
 
 func TestEveryCodeHasANumber(t *testing.T) {

@@ -34,6 +34,9 @@ const (
 // A client would quote values by their rules and the engine read them as UTF-8, so a value could become SQL.
 var ambiguousCollations = []uint64{1, 84, 13, 88, 95, 96, 28, 87, 248, 249, 250}
 
+// noPadCollations is what MariaDB adds to a collation's number for its NO PAD form.
+const noPadCollations = 1024
+
 var errBadHandshake = refusal(mysql.ER_HANDSHAKE_ERROR, "bad handshake")
 
 // loginRequest is who a client claims to be, with its reply to a challenge under a password method.
@@ -57,7 +60,7 @@ func (c *conn) login(receive func() (loginRequest, error)) error {
 		return err
 	} else if len(request.user) > gate.MaxUserName {
 		return errBadHandshake
-	} else if slices.Contains(ambiguousCollations, request.collation) {
+	} else if slices.Contains(ambiguousCollations, request.collation%noPadCollations) {
 		return refusal(mysql.ER_UNKNOWN_CHARACTER_SET, "all text is UTF-8; connect with the character set utf8mb4")
 	}
 	credential, err := c.server.engine.Credential(ctx, request.user)

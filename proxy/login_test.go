@@ -154,6 +154,15 @@ func TestChangeUser(t *testing.T) {
 	expect(t, c.query("SELECT 1"), hungUp)
 }
 
+func TestChangeUserRefusesAmbiguousCharacterSets(t *testing.T) {
+	s := start(t, "", Config{})
+	for _, collation := range []uint16{28, 1025, 1037, 1052, 1108, 1111, 1112, 1119, 1120} {
+		c := s.login()
+		c.command(mysql.COM_CHANGE_USER, "admin\x00", byte(0), "\x00", collation, mysql.AUTH_NATIVE_PASSWORD+"\x00")
+		expect(t, c.ending(c.receive()), "Error 1115")
+	}
+}
+
 // remoteListener is on loopback, but says that it and its clients are elsewhere.
 type remoteListener struct{ net.Listener }
 

@@ -141,7 +141,7 @@ func dateParam(data []byte, onlyDate bool) (vector.Value, error) {
 	f := fields{rest: data}
 	year, month, day := int64(f.uint(2)), int64(f.uint(1)), int64(f.uint(1))
 	days, isDate := calendar.MakeDate(year, month, day)
-	micros, err := readClock(&f)
+	micros, err := readClock(&f, 23)
 	switch {
 	case !isDate:
 		return vector.Value{}, fmt.Errorf("%04d-%02d-%02d is no date", year, month, day)
@@ -161,7 +161,7 @@ func timeParam(data []byte) (vector.Value, error) {
 	}
 	f := fields{rest: data}
 	negative, days := f.uint(1) != 0, int64(f.uint(4))
-	micros, err := readClock(&f)
+	micros, err := readClock(&f, math.MaxUint8) // the C library leaves whole days in the hours
 	const mostHours = 838
 	if days*24+micros/calendar.Hour > mostHours {
 		return vector.Value{}, sqlerr.New(sqlerr.OutOfRange, "a TIME has at most %d hours", mostHours)
@@ -172,9 +172,9 @@ func timeParam(data []byte) (vector.Value, error) {
 	return vector.Value{Type: vector.Time.Type(), Int: micros * 1000}, err
 }
 
-func readClock(f *fields) (micros int64, err error) {
+func readClock(f *fields, lastHour int64) (micros int64, err error) {
 	hour, minute, second, fraction := int64(f.uint(1)), int64(f.uint(1)), int64(f.uint(1)), int64(f.uint(4))
-	if hour > 23 || minute > 59 || second > 59 || fraction >= calendar.Second {
+	if hour > lastHour || minute > 59 || second > 59 || fraction >= calendar.Second {
 		return 0, fmt.Errorf("%02d:%02d:%02d.%06d is no time", hour, minute, second, fraction)
 	}
 	return hour*calendar.Hour + minute*calendar.Minute + second*calendar.Second + fraction, nil

@@ -63,6 +63,9 @@ func TestParameters(t *testing.T) {
 		{of(mysql.MYSQL_TYPE_TIME), counted(), "TIME 00:00:00"},
 		{of(mysql.MYSQL_TYPE_TIME), counted(false, uint32(0), "\x05\x06\x07", uint32(8)), "TIME 05:06:07.000008"},
 		{of(mysql.MYSQL_TYPE_TIME), counted(true, uint32(2), "\x01\x00\x00"), "TIME -49:00:00"},
+		{of(mysql.MYSQL_TYPE_TIME), counted(false, uint32(0), "\x1e\x01\x02"), "TIME 30:01:02"},
+		{of(mysql.MYSQL_TYPE_TIME), counted(true, uint32(1), "\x1e\x01\x02"), "TIME -54:01:02"},
+		{of(mysql.MYSQL_TYPE_TIME), counted(false, uint32(30), "\xff\x00\x00"), "Error 1690"},
 		{of(mysql.MYSQL_TYPE_TIME), counted(false, uint32(math.MaxUint32), "\x01\x00\x00"), "Error 1690"},
 		{of(mysql.MYSQL_TYPE_GEOMETRY), counted("x"), "Error 1235"},
 	} {

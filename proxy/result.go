@@ -1,7 +1,6 @@
 package proxy
 
 import (
-	"errors"
 	"fmt"
 	"io"
 	"time"
@@ -55,7 +54,7 @@ func (c *conn) run(script *engine.Script, index int, params []vector.Value, form
 	}
 	for rows := 0; c.broken == nil; {
 		batch, err := result.Next()
-		if errors.Is(err, io.EOF) {
+		if err == io.EOF { //nolint:errorlint // a wrapped EOF is a store that hung up
 			break
 		} else if err != nil {
 			return err
