@@ -34,7 +34,7 @@ func (c *conn) Close() error {
 }
 
 // Ping checks that the location can be listed.
-func (c *conn) Ping(ctx context.Context) error { return c.session.Ping(ctx) }
+func (c *conn) Ping(ctx context.Context) error { return withoutBadConn(c.session.Ping(ctx)) }
 
 // ResetSession keeps what SET did and what SHOW STATS reports, as a server's connection would.
 // It ends a transaction that SQL began and left open, which would refuse the writes of whoever is next.

@@ -3,11 +3,14 @@ package driver_test
 import (
 	"database/sql"
 	sqldriver "database/sql/driver"
+	"errors"
+	"io/fs"
 	"runtime"
 	"strings"
 	"testing"
 	"time"
 
+	"github.com/lakesql/lakesql/driver"
 	"github.com/lakesql/lakesql/sqlerr"
 )
 
@@ -38,6 +41,26 @@ func TestAnotherDriversBadConnRunsNothingTwice(t *testing.T) {
 	}
 	expectError(t, db, text, sqlerr.IO, "bad connection")
 	expect(t, db, "SELECT count(*) FROM runs", "2")
+}
+
+func TestConnectingNeverGivesBadConn(t *testing.T) {
+	failing := hooked{newLake(t, files{"t.parquet": numbers(0, 10)}), func(operation, _ string) error {
+		if operation == "read" {
+			return sqldriver.ErrBadConn
+		}
+		return nil
+	}}
+	db := connect(t, driver.Config{Location: "hooked://lake", Mounts: map[string]fs.FS{"hooked://lake": failing}, Init: []string{"FROM t"}})
+	if err := db.Ping(); !sqlerr.Is(err, sqlerr.IO) || errors.Is(err, sqldriver.ErrBadConn) {
+		t.Errorf("got %v", err)
+	}
+}
+
+func TestPingNeverGivesAnothersBadConn(t *testing.T) {
+	db := hooked{newLake(t, nil), func(string, string) error { return sqldriver.ErrBadConn }}.connect(t, "")
+	if err := db.Ping(); !sqlerr.Is(err, sqlerr.IO) || errors.Is(err, sqldriver.ErrBadConn) {
+		t.Errorf("got %v", err)
+	}
 }
 
 func TestScannedValuesOutliveTheirRows(t *testing.T) {

@@ -142,7 +142,7 @@ func (c connector) Close() error          { return c.engine.Close() }
 func (c connector) Connect(ctx context.Context) (driver.Conn, error) {
 	session, err := c.engine.NewSession(ctx)
 	if err != nil {
-		return nil, err
+		return nil, withoutBadConn(err)
 	}
 	return &conn{session: session}, nil
 }
@@ -166,7 +166,8 @@ func (d lakeDriver) Open(dsn string) (driver.Conn, error) {
 	e := opened.(connector).engine
 	session, err := e.NewSession(context.Background())
 	if err != nil {
-		return nil, err
+		_ = e.Close() // why no session started matters more
+		return nil, withoutBadConn(err)
 	}
 	return &conn{session: session, owned: e}, nil
 }
