@@ -94,7 +94,7 @@ func (t *groupTable) seed(seeds [][]vector.Value) {
 
 // update takes a batch of the aggregation's inputs.
 func (t *groupTable) update(b *vector.Batch) error {
-	if t.bypass.takes(b.Len) {
+	if t.bypass.takes(b.Columns[len(t.keyTypes):], b.Len) {
 		if t.bypass.scatterer == nil {
 			t.bypass.scatterer = t.rowParts.NewScatterer()
 		}
@@ -162,17 +162,18 @@ func (t *groupTable) mergeStates(b *vector.Batch) error {
 
 // makeRoom accounts for the table's memory, and empties it into the partitions if it is too large.
 func (t *groupTable) makeRoom() error {
-	var size int64
+	var stateBytes int64
 	for _, accumulator := range t.accumulators {
-		size += accumulator.Size()
+		stateBytes += accumulator.Size()
 	}
 	if t.grouper == nil {
+		return t.claim.Need(stateBytes)
+	}
+	size := stateBytes + t.grouper.Size()
+	if t.level >= spill.MaxLevel || t.level > 0 && t.len() == 1 {
 		return t.claim.Need(size)
 	}
 	// Growing doubles a table, and for a moment the old one is still there.
-	if size += t.grouper.Size(); t.level >= spill.MaxLevel || t.level > 0 && t.len() == 1 {
-		return t.claim.Need(size)
-	}
 	fits, err := t.claim.Try(size + size/2)
 	if err != nil || fits && (t.level > 0 || t.len() < groupsPerWorker && !t.env.AlwaysSpill) {
 		return err
@@ -181,7 +182,7 @@ func (t *groupTable) makeRoom() error {
 		return err
 	}
 	if t.level == 0 && t.rowParts != nil {
-		t.bypass.decide(t.len())
+		t.bypass.decide(t.len(), stateBytes)
 	}
 	if fits {
 		t.clear()

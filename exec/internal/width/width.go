@@ -13,13 +13,17 @@ const (
 
 // RowsThatFit estimates how many rows like those of b take bytesPerBatch. It is at least 1.
 func RowsThatFit(b *vector.Batch) int {
-	width := int64(1)
-	for _, v := range b.Columns {
+	return int(max(bytesPerBatch/(1+PerRow(b.Columns, b.Len)), 1))
+}
+
+// PerRow estimates the bytes that a copy of one of some rows takes, in the columns whose width varies.
+func PerRow(columns []*vector.Vector, rows int) (width int64) {
+	for _, v := range columns {
 		if Varies(v.Type) {
-			width += meanWidth(v, 0, b.Len, sampledRows)
+			width += meanWidth(v, 0, rows, sampledRows)
 		}
 	}
-	return int(max(bytesPerBatch/width, 1))
+	return width
 }
 
 // Varies reports whether values of a type can be of any length.
