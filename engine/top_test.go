@@ -4,6 +4,7 @@ import (
 	"fmt"
 	"math"
 	"math/rand/v2"
+	"strings"
 	"testing"
 )
 
@@ -51,5 +52,54 @@ func TestSkippingChangesNoTop(t *testing.T) {
 				expect(t, skipping, query, want)
 			}
 		}
+	}
+}
+
+// The files disagree on types and columns, and have values at which bounds are easily wrong.
+func TestSkippingChangesNoTopOfAnyKindOfTable(t *testing.T) {
+	f := folder(t.TempDir())
+	writer := open(t, f.stateful())
+	for part := range 6 {
+		rows := fmt.Sprintf(`SELECT %[1]d * 100 + i AS id, (x - 20)::%[2]s AS whole, (x / 4)::%[3]s AS exact, (DATE '2026-01-01' + x::INTEGER)::%[4]s AS at,
+			CASE x %% 13 WHEN 0 THEN '-0.0' WHEN 1 THEN '0.0' WHEN 2 THEN 'nan' WHEN 3 THEN '-inf' ELSE (0.1 * x)::VARCHAR END::%[5]s AS inexact,
+			repeat('é', 150) || x AS long, x > 20 AS flag, to_days(x::INTEGER) AS span, x::HUGEINT - 20 AS huge %[6]s
+			FROM (SELECT i, if(i %% 7 = %[1]d %% 3 * 4, NULL, %[1]d * 5 %% 6 * 7 + i // 3) AS x FROM range(30) t(i))`, part,
+			[]string{"TINYINT", "BIGINT"}[part%2], []string{"DECIMAL(5, 2)", "DECIMAL(25, 3)"}[part%2], []string{"DATE", "TIMESTAMP"}[part%2],
+			[]string{"FLOAT", "DOUBLE"}[part%2], strings.Repeat(", x AS late", part/3))
+		run(t, writer, fmt.Sprintf(`COPY (%[1]s) TO 'evolved/p=%[2]s/' (ROW_GROUP_SIZE 8, APPEND); COPY (%[1]s) TO 'lines/p=%[2]s/' (FORMAT csv, APPEND);
+			INSERT INTO kept BY NAME WITH (CREATE_TABLE, ADD_COLUMNS, MAX_ROWS_PER_FILE 16) %[1]s`, rows, []string{"9", "10", "__HIVE_DEFAULT_PARTITION__"}[part%3]))
+	}
+	settle()
+	skipping, plain := open(t, f.stateful()+"&cache=off&threads=1"), open(t, f.stateful()+"&cache=off&pushdown=off")
+	const stored = "whole exact at inexact long flag span huge late"
+	for from, keys := range map[string]string{
+		"evolved": stored + " p", "kept": stored, "lines": "p",
+		"(FROM kept UNION ALL BY NAME SELECT -id - 1 AS id, inexact, late FROM evolved)":            "inexact late",
+		"kept LEFT JOIN (SELECT whole, max(id) AS other FROM evolved GROUP BY whole) USING (whole)": "whole other",
+	} {
+		for key := range strings.FieldsSeq(keys) {
+			for _, order := range []string{"", "DESC", "NULLS FIRST", "DESC NULLS FIRST"} {
+				for _, limit := range []string{"4 OFFSET 20", "2"}[:sized(2, 1)] {
+					query := fmt.Sprintf(`SELECT * FROM %s ORDER BY "%s" %s, id LIMIT %s`, from, key, order, limit)
+					want, _, err := fetch(t.Context(), plain, query, nil)
+					if err != nil {
+						t.Fatal(err)
+					}
+					expect(t, skipping, query, want)
+				}
+			}
+		}
+	}
+}
+
+// Where a split of a CSV file starts depends on the quotes before it, so to read the last one first is to read the file twice.
+func TestTopByAPartitionReadsTextOnce(t *testing.T) {
+	f := folder(t.TempDir())
+	run(t, open(t, string(f)), "COPY (SELECT range // 40000 AS p, 100000 + range AS n, 'a,b' AS s FROM range(120000)) TO 't/' (FORMAT csv, PARTITION_BY (p))")
+	db := open(t, string(f)+"?cache=off&threads=1")
+	const query = "SELECT n FROM read('t', split_size => 100000) ORDER BY p %s, n LIMIT 1"
+	first, last := expect(t, db, fmt.Sprintf(query, "ASC"), "100000"), expect(t, db, fmt.Sprintf(query, "DESC"), "180000")
+	if last.RowsScanned != 40000 || last.BytesRead != first.BytesRead {
+		t.Errorf("the last file took %d rows and %d bytes, and the first %d bytes", last.RowsScanned, last.BytesRead, first.BytesRead)
 	}
 }

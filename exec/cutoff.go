@@ -18,7 +18,7 @@ func (s *sorting) cutoffFilter(input plan.Node, key *plan.Expr) runtimeFilter {
 		if c.Type.Equal(key.Type) {
 			f.tightened = func() predicate.Expr { return s.cutoffPredicate(position) }
 			if onlyScans(input) && t.Summary(c.Index).HasBounds {
-				f.arrange = s.endsFirst
+				f.arranged = func(splits []table.Split) []table.Split { return s.endsFirst(stretchesOf(t, splits)) }
 			}
 		}
 		return f, true
@@ -39,15 +39,30 @@ func onlyScans(n plan.Node) bool {
 
 // endsFirst starts at the end where the top is if the keys ascend, as times mostly do, and then tries
 // the other. In sorted data, either way round, the cutoff then rules out all that lies between.
-func (s *sorting) endsFirst(splits []table.Split) {
+func (s *sorting) endsFirst(stretches [][]table.Split) []table.Split {
 	if s.orders[0].Desc {
-		slices.Reverse(splits)
+		slices.Reverse(stretches)
 	}
-	if n := len(splits); n > 2 {
-		last := splits[n-1]
-		copy(splits[2:], splits[1:])
-		splits[1] = last
+	if n := len(stretches); n > 2 {
+		last := stretches[n-1]
+		copy(stretches[2:], stretches[1:])
+		stretches[1] = last
 	}
+	return slices.Concat(stretches...)
+}
+
+// stretchesOf cuts splits into those that can change places. A file without statistics stays in
+// order: no part of it can be skipped alone, and to find a later part may mean reading the earlier ones.
+func stretchesOf(t table.Table, splits []table.Split) (stretches [][]table.Split) {
+	files, divisible := t.(table.Divisible)
+	for len(splits) > 0 {
+		n, object := 1, splits[0].Object
+		for n < len(splits) && splits[n].Object == object && divisible && files.Objects()[object].LacksStatistics {
+			n++
+		}
+		stretches, splits = append(stretches, splits[:n]), splits[n:]
+	}
+	return stretches
 }
 
 func (s *sorting) beyondCutoff() plan.Op {

@@ -2,7 +2,6 @@ package exec
 
 import (
 	"context"
-	"slices"
 
 	"github.com/lakesql/lakesql/formats"
 	"github.com/lakesql/lakesql/internal/eval"
@@ -25,8 +24,8 @@ type scanFilter struct {
 	newSelect func() selectFunc
 	// tightened, if set, gives the Predicate for the next split.
 	tightened func() predicate.Expr
-	// arrange, if set, puts first the splits that will tighten it most.
-	arrange func([]table.Split)
+	// arranged, if set, returns the splits with those first that will tighten it most.
+	arranged func([]table.Split) []table.Split
 }
 
 func columnsOf(n *plan.Scan) (request formats.Request, read []plan.Column) {
@@ -78,9 +77,8 @@ func (q *query) scan(n *plan.Scan, runtime []runtimeFilter, out sink) error {
 	}
 	q.env.Meter.SplitsTotal.Add(int64(len(splits)))
 	for _, f := range filters {
-		if f.arrange != nil {
-			splits = slices.Clone(splits)
-			f.arrange(splits)
+		if f.arranged != nil {
+			splits = f.arranged(splits)
 		}
 	}
 	workers := q.env.Threads

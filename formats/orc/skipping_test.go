@@ -107,6 +107,26 @@ func TestTheSameRowsAsParquet(t *testing.T) {
 	}
 }
 
+func TestSkippingChangesNoTop(t *testing.T) {
+	db, plain := open(t, "testdata?cache=off&threads=1"), open(t, "testdata?cache=off&pushdown=off")
+	skipped := 0
+	for _, column := range newQueryMaker(t, plain, "rows.parquet").scalars {
+		for _, order := range []string{"", "DESC", "NULLS FIRST", "DESC NULLS FIRST"} {
+			query := "SELECT hash(t) FROM %s t ORDER BY " + column + " " + order + ", 1 LIMIT 3"
+			want, _ := fetch(t, plain, fmt.Sprintf(query, "'rows.parquet'"))
+			got, stats := fetch(t, db, fmt.Sprintf(query, inSplits(fixtures[0])))
+			if got != want {
+				t.Errorf("%s\n got %s\nwant %s", query, got, want)
+			} else if stats.RowsScanned < 1500 {
+				skipped++
+			}
+		}
+	}
+	if skipped == 0 {
+		t.Error("no query skipped rows")
+	}
+}
+
 // The corpus has Java's indexes and bloom filters, and blocks so small that runs span them.
 func TestSkippingInTheCorpus(t *testing.T) {
 	db, plain := open(t, corpusFolder(t)+"?cache=off"), open(t, corpusFolder(t)+"?cache=off&pushdown=off")

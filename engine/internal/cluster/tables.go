@@ -139,7 +139,7 @@ func divide(t table.Table, of source, splits []table.Split, tasks int) []share {
 
 // assignedTable has only a task's splits.
 type assignedTable struct {
-	table.Table
+	table.Divisible
 	splits []table.Split
 }
 
@@ -167,7 +167,7 @@ func (s *share) open(ctx context.Context, env formats.Env, lake *files.Lake) (t 
 		return nil, err
 	}
 	if s.Numbers != nil {
-		t = views.Numbered(whole, func(object int) int { return s.Numbers[object] })
+		whole = views.Numbered(whole, func(object int) int { return s.Numbers[object] })
 	}
-	return assignedTable{t, s.Splits}, nil
+	return assignedTable{whole, s.Splits}, nil
 }

@@ -245,7 +245,7 @@ func Unwrap(t table.Table) (_ table.Table, numbered bool) {
 }
 
 // Numbered returns a table whose scans have a last column, as those of Unwrap's argument may. numberOf gives its value for an object.
-func Numbered(t table.Divisible, numberOf func(object int) int) table.Table {
+func Numbered(t table.Divisible, numberOf func(object int) int) table.Divisible {
 	s := selectFiles(t, everyFile)
 	s.numbered, s.numberOf = true, numberOf
 	return s

@@ -99,7 +99,7 @@ func TestIcebergCorpus(t *testing.T) {
 	}
 }
 
-// checkSkipping looks for some values of each plain column, with and without the log's statistics.
+// checkSkipping looks for the ends and some values of each plain column, with and without the log's statistics.
 func checkSkipping(t *testing.T, root, folder string) {
 	db, plain := openLake(t, root), openLake(t, root+"?pushdown=off&cache=off")
 	columns := ask(t, db, "DESCRIBE FROM read(?)", folder).rows
@@ -107,6 +107,12 @@ func checkSkipping(t *testing.T, root, folder string) {
 		name, kind, _ := strings.Cut(column, " ")
 		if strings.ContainsAny(kind, "[ ") && !strings.HasPrefix(kind, "DECIMAL") {
 			continue
+		}
+		for _, order := range []string{"", "DESC NULLS FIRST"} {
+			query := fmt.Sprintf(`SELECT "%s" FROM read(?) ORDER BY 1 %s LIMIT 1`, name, order)
+			if got, want := ask(t, db, query, folder), ask(t, plain, query, folder); got.String() != want.String() || want.err != nil {
+				t.Errorf("%s: got %s, want %s", query, got, want)
+			}
 		}
 		for _, value := range ask(t, plain, fmt.Sprintf(`SELECT DISTINCT hex("%s"::TEXT) FROM read(?) ORDER BY 1 LIMIT 3`, name), folder).rows {
 			for _, test := range []string{"= %s", "< %s", ">= %s"} {
