@@ -131,6 +131,9 @@ func TestConformance(t *testing.T) {
 	}
 }
 
+// settle waits until the files that were just written have versions.
+func settle() { time.Sleep(60 * time.Millisecond) }
+
 // newLake has enough rows for partitioned joins and aggregations.
 func newLake(t *testing.T) string {
 	lake := t.TempDir()
@@ -138,7 +141,7 @@ func newLake(t *testing.T) string {
 			TIMESTAMPTZ '2026-03-28' + to_seconds(range * 3) AS ts FROM range(120000)) TO 'a/' (PARTITION_BY (day), ROW_GROUP_SIZE 10000);
 		COPY (SELECT nullif(range * 3, 9) AS k, range / 8 AS x, lpad((range % 7)::VARCHAR, 2, '0') AS code FROM range(70000)) TO 'b/' (FORMAT csv, MAX_ROWS_PER_FILE 30000);
 		COPY (SELECT 13 AS k, 'only here' AS extra) TO 'b/z.csv'; COPY (SELECT 'v' || range AS s, range AS n FROM range(10)) TO 'small.jsonl'`)
-	time.Sleep(60 * time.Millisecond) // until the files have versions
+	settle()
 	return lake
 }
 
@@ -256,7 +259,7 @@ func TestRefreshRunsOnTheCluster(t *testing.T) {
 	local := open(t, dsn)
 	run(t, local, `CREATE MATERIALIZED VIEW m WITH (refresh = 'manual') AS SELECT day, count(*) AS n, sum(id) AS total FROM a GROUP BY day;
 		COPY (FROM a WHERE id < 500) TO 'a/' (PARTITION_BY (day), APPEND)`)
-	time.Sleep(60 * time.Millisecond) // until the files have versions
+	settle()
 	db, s := distributed(t, dsn)
 	if _, stats, err := try(db, "REFRESH MATERIALIZED VIEW m"); err != nil || s.jobs.Load() == 0 || stats.RowsScanned != 500 {
 		t.Errorf("the workers must read the new files alone: %d jobs, %+v, %v", s.jobs.Load(), stats, err)

@@ -56,6 +56,8 @@ func TestWorkersWriteTheSameFiles(t *testing.T) {
 		{"SELECT id, ts, l, nullif(id % 7, 3) AS p FROM a WHERE id < 9000 ORDER BY -id", "SPLIT_BY (p), FORMAT csv, DELIMITER '|', NULL 'none', COMPRESSION gzip"},
 		{"SELECT s, id, x FROM a JOIN b USING (k) WHERE x > (SELECT avg(x) FROM b) ORDER BY s || 'x', id", "FORMAT json, FILE_PREFIX 'joined'"},
 		{"SELECT id, repeat('long', 90) || day AS p, day FROM a WHERE id < 900 ORDER BY id", "PARTITION_BY (day), SPLIT_BY (p)"},
+		{`SELECT id, ['nan', '-0.0', '0.0', '-inf', NULL][id % 5 + 1]::DOUBLE AS f, [s, NULL][id % 2 + 1] IS NULL AS b, (id % 3 / 8)::DECIMAL(30, 3) AS d, ts::DATE AS on_day,
+			to_days((id % 2)::INTEGER) AS span, [day] AS nested FROM a WHERE id < 600 ORDER BY id`, "PARTITION_BY (b, d, on_day), SPLIT_BY (f, span, nested)"},
 		{"FROM a WHERE s = 'none' || id", "FORMAT csv"},
 		{"FROM a WHERE s = 'none' || id", "PARTITION_BY (day)"},
 	} {
