@@ -64,7 +64,8 @@ func TestEachUseOfTheFileFailsInTurn(t *testing.T) {
 				t.Fatal(err)
 			}
 			defer db.Close()
-			for turn, stride := 1, 1; f.countdown <= 0; turn += stride {
+			// Eviction uses thousands of chunks alike, so past the first ones a sample of the turns is enough.
+			for turn := 1; f.countdown <= 0; turn += 1 + min(turn/everyTurnUpTo, 1)*turn/4 {
 				f.countdown, f.fail, f.uses = turn, kinds[turn%len(kinds)], map[string]int{}
 				var got int64
 				err := db.QueryRow(q.sql).Scan(&got)
@@ -74,8 +75,6 @@ func TestEachUseOfTheFileFailsInTurn(t *testing.T) {
 				if err == nil && got != q.want || err != nil && (!named || f.countdown > 0) {
 					t.Fatalf("failing use %d of %v: got %d, %v; want %d", turn, f.uses, got, err, q.want)
 				}
-				// Eviction uses thousands of chunks alike, so past the first ones a sample of the turns is enough.
-				stride = 1 + min(turn/everyTurnUpTo, 1)*turn/4
 			}
 			if f.uses["write"] == 0 || f.uses["read"] == 0 {
 				t.Errorf("the query made only %v", f.uses)
