@@ -34,12 +34,12 @@ func (q *query) sort(n *plan.Sort, out sink) error {
 	for i := range positions {
 		positions[i] = i
 	}
-	return q.sorted(n.Input, plan.Refs(columns), n.Keys, n.Top, picking(positions, out))
+	return q.sorted(n.Input, plan.Refs(columns), n.Keys, n.Top, nil, picking(positions, out))
 }
 
 // sorted gives out the values of payload and the encoded key for each row of input, in order.
-// If top is positive, rows after that many may be missing.
-func (q *query) sorted(input plan.Node, payload []*plan.Expr, by []plan.SortKey, top int64, out sink) error {
+// If top is positive, rows after that many may be missing. sift, if given, sees the payload and the keys first.
+func (q *query) sorted(input plan.Node, payload []*plan.Expr, by []plan.SortKey, top int64, sift func(sink) sink, out sink) error {
 	s := &sorting{query: q}
 	exprs := append([]*plan.Expr(nil), payload...)
 	for _, e := range payload {
@@ -64,7 +64,11 @@ func (q *query) sorted(input plan.Node, payload []*plan.Expr, by []plan.SortKey,
 			run.Free()
 		}
 	}()
-	err := q.run(input, filters, q.computing(exprs, input.Columns(), func(w *worker) consumer { return collecting(builders.get(w, s.newBuilder).push) }))
+	collect := sink(func(w *worker) consumer { return collecting(builders.get(w, s.newBuilder).push) })
+	if sift != nil {
+		collect = sift(collect)
+	}
+	err := q.run(input, filters, q.computing(exprs, input.Columns(), collect))
 	if err != nil {
 		return err
 	}

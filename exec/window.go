@@ -66,7 +66,10 @@ func (q *query) window(n *plan.Window, out sink) error {
 		if by == nil {
 			return q.run(n.Input, nil, q.computing(append(payload, plan.Constant(vector.Value{Type: vector.Blob.Type()})), columns, out))
 		}
-		return q.sorted(n.Input, payload, by, 0, out)
+		if n.Top > 0 {
+			return q.sortedLeaders(n, payload, by, out)
+		}
+		return q.sorted(n.Input, payload, by, 0, nil, out)
 	}, w.cut)
 	if err != nil {
 		return err

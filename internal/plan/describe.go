@@ -82,7 +82,11 @@ func describe(n Node) string {
 		}
 		return fmt.Sprintf("Limit %d", n.Count)
 	case *Window:
-		return clause("Window ", n.Calls, ", ") + clause(" partition by ", n.Partition, ", ") + clause(" order by ", n.Order, ", ")
+		text := clause("Window ", n.Calls, ", ") + clause(" partition by ", n.Partition, ", ") + clause(" order by ", n.Order, ", ")
+		if n.Top > 0 {
+			text += fmt.Sprintf(" top %d", n.Top)
+		}
+		return text
 	case *Join:
 		text := "Join " + joinNames[n.Kind] + clause(" on ", n.Conditions, " AND ")
 		if n.Test != nil {

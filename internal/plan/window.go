@@ -11,6 +11,8 @@ type Window struct {
 	Partition []*Expr
 	Order     []SortKey
 	Calls     []WindowCall
+	// Top, if positive, says that only rows of at most that rank are wanted. Others may be missing, or have another rank above it.
+	Top int64
 }
 
 // WindowCall is one window function.

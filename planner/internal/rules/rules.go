@@ -36,6 +36,7 @@ func Optimize(p *plan.Plan, ids *plan.IDs, settings *function.Settings) {
 	o.orderJoins()
 	o.eachTree(o.keepTop)
 	o.pruneColumns(true)
+	o.eachTree(o.keepRanks)
 	o.delegate()
 }
 
@@ -61,26 +62,6 @@ func (o *optimizer) simplified(e *plan.Expr) *plan.Expr {
 		return e
 	}
 	return simplify.Expr(e, o.settings)
-}
-
-// keepTop tells a sort how many of its rows a limit above it will take.
-func (o *optimizer) keepTop(root plan.Node) plan.Node {
-	var bound func(n plan.Node, top int64) plan.Node
-	bound = func(n plan.Node, top int64) plan.Node {
-		switch n := n.(type) {
-		case *plan.Sort:
-			return &plan.Sort{Input: n.Input, Keys: n.Keys, Top: top}
-		case *plan.Project:
-			return &plan.Project{Input: bound(n.Input, top), Items: n.Items}
-		}
-		return n
-	}
-	return plan.BottomUp(root, func(n plan.Node) plan.Node {
-		if limit, ok := n.(*plan.Limit); ok && limit.Count > 0 && limit.Count+limit.Skip > 0 {
-			return &plan.Limit{Input: bound(limit.Input, limit.Count+limit.Skip), Count: limit.Count, Skip: limit.Skip}
-		}
-		return n
-	})
 }
 
 // partition splits a list by a test.
