@@ -52,6 +52,7 @@ type chunk struct {
 	codec         format.CompressionCodec
 	legacyBounds  bool // min and max were found by signed comparison, whatever the type
 	allDictionary bool // every data page is dictionary-encoded
+	anyDictionary bool
 	encrypted     bool
 	external      bool // the pages are in another file
 }
@@ -152,7 +153,11 @@ func (f inputFormat) parseFooter(footer []byte, dataEnd int64) (*layout, error) 
 		}
 		leaf.decideTrust(order, createdBy)
 	}
-	return l, l.countRows()
+	if err := l.countRows(); err != nil {
+		return nil, err
+	}
+	l.dropFalseStatistics(arrowVersion(createdBy))
+	return l, nil
 }
 
 func parseSchemaElements(c *compact.Cursor, t thrift.Type) ([]format.SchemaElement, error) {
@@ -168,9 +173,25 @@ func parseSchemaElements(c *compact.Cursor, t thrift.Type) ([]format.SchemaEleme
 		if err != nil {
 			return nil, damaged("the schema cannot be read: %w", err)
 		}
+		// The decoder leaves a union empty if it does not know the member.
+		if e := &elements[i]; e.LogicalType.Value == nil && !e.ConvertedType.Valid && hasLogicalType(c.Data[c.Pos:]) {
+			e.LogicalType.Value = unknownType{}
+		}
 		c.Pos += size
 	}
 	return elements, nil
+}
+
+func hasLogicalType(element []byte) bool {
+	c := compact.Cursor{Data: element}
+	for id, t := c.Field(0); t != thrift.STOP; id, t = c.Field(id) {
+		if id == 10 {
+			_, member := c.FirstField(t)
+			return member != thrift.STOP
+		}
+		c.Skip(t)
+	}
+	return false
 }
 
 func hasSparkKey(c *compact.Cursor, t thrift.Type) (found bool) {
@@ -298,6 +319,7 @@ func (k *chunk) parseMetadata(c *compact.Cursor, t thrift.Type) {
 	if dictionaryOffset > 0 && dictionaryOffset < k.pages.offset {
 		k.dictionaryBytes, k.pages.offset = k.pages.offset-dictionaryOffset, dictionaryOffset
 	}
+	k.anyDictionary = listed&dictionaryEncodings != 0
 	// The list alone cannot prove it for RLE_DICTIONARY, whose dictionary page is listed as PLAIN.
 	k.allDictionary = listed&^levelEncodings == 1<<plainDictionary
 	if ofDataPages != 0 {

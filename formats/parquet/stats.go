@@ -1,7 +1,6 @@
 package parquet
 
 import (
-	"bytes"
 	"math"
 
 	"github.com/parquet-go/parquet-go/format"
@@ -9,27 +8,6 @@ import (
 	"github.com/lakesql/lakesql/predicate"
 	"github.com/lakesql/lakesql/vector"
 )
-
-// The members of format.ColumnOrder.
-const (
-	noOrder = iota
-	typeDefinedOrder
-)
-
-// decideTrust settles which bounds order the leaf's values as its type does.
-func (l *leaf) decideTrust(order int, createdBy []byte) {
-	unsigned := l.typ.Kind >= vector.Uint8 && l.typ.Kind <= vector.Uint64
-	l.trustLegacyBounds = !l.unordered && !unsigned && !l.isByteArray()
-	l.trustBounds = !l.unordered && order == typeDefinedOrder || l.trustLegacyBounds && order == noOrder
-	// Until it took the name parquet-cpp-arrow, this writer compared binary decimals wrongly.
-	if l.typ.Kind == vector.Decimal && l.isByteArray() && bytes.HasPrefix(createdBy, []byte("parquet-cpp version")) {
-		l.trustBounds = false
-	}
-	// A NaN makes this writer's vector code lose other values from the bounds, and nothing shows whether there was one.
-	if l.typ.IsFloat() && bytes.Contains(createdBy, []byte("parquet-go")) {
-		l.trustBounds, l.trustLegacyBounds = false, false
-	}
-}
 
 // stats returns what the footer says of a node, which may be nil.
 func (g *rowGroup) stats(n *node) (s predicate.Stats) {

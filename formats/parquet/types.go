@@ -60,11 +60,17 @@ func valueTypeOf(e *format.SchemaElement, options inputFormat) (valueType, error
 		}
 		annotation = modernAnnotation(e)
 	}
-	if annotation == nil && options.binaryAsString && t.typ.Kind == vector.Blob {
+	if (annotation == nil || annotation == unknownType{}) && options.binaryAsString && t.typ.Kind == vector.Blob {
 		t.typ = vector.Varchar.Type()
 	}
 	return t, t.annotate(annotation)
 }
+
+// unknownType is a logical type that is newer than this reader. Statistics are in its order, whatever that is.
+type unknownType struct{}
+
+func (unknownType) FieldID() int16 { return 0 }
+func (unknownType) String() string { return "unknown" }
 
 // modernAnnotation returns the logical type that a converted type stands for, or nil.
 func modernAnnotation(e *format.SchemaElement) format.LogicalTypeValue {
