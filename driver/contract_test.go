@@ -5,12 +5,16 @@ import (
 	sqldriver "database/sql/driver"
 	"errors"
 	"io/fs"
+	"net"
+	"net/http"
+	"net/http/httptest"
 	"runtime"
 	"strings"
 	"testing"
 	"time"
 
 	"github.com/lakesql/lakesql/driver"
+	"github.com/lakesql/lakesql/internal/s3test"
 	"github.com/lakesql/lakesql/sqlerr"
 )
 
@@ -60,6 +64,27 @@ func TestPingNeverGivesAnothersBadConn(t *testing.T) {
 	db := hooked{newLake(t, nil), func(string, string) error { return sqldriver.ErrBadConn }}.connect(t, "")
 	if err := db.Ping(); !sqlerr.Is(err, sqlerr.IO) || errors.Is(err, sqldriver.ErrBadConn) {
 		t.Errorf("got %v", err)
+	}
+}
+
+func TestOpenThatFailsKeepsNoConnection(t *testing.T) {
+	s3test.Isolate(t, "key", "secret")
+	closed := make(chan struct{}, 1)
+	store := httptest.NewUnstartedServer(http.HandlerFunc(func(w http.ResponseWriter, _ *http.Request) { w.WriteHeader(http.StatusForbidden) }))
+	store.Config.ConnState = func(_ net.Conn, state http.ConnState) {
+		if state == http.StateClosed && len(closed) == 0 {
+			closed <- struct{}{}
+		}
+	}
+	store.Start()
+	defer store.Close()
+	if _, err := newLake(t, nil).open(t, "").Driver().Open("s3://bucket/lake?user=reader&state=s3://bucket/state&endpoint=" + store.URL); !sqlerr.Is(err, sqlerr.Denied) {
+		t.Fatalf("got %v", err)
+	}
+	select {
+	case <-closed:
+	case <-time.After(20 * time.Second): // well before an idle connection closes by itself
+		t.Error("the connection to the store is still open")
 	}
 }
 

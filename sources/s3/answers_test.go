@@ -162,15 +162,22 @@ func TestWeakETagIsNoVersion(t *testing.T) {
 }
 
 // Whoever reads bytes or rows takes an error that matches io.EOF for their end.
-func TestHangingUpIsNotTheEndOfTheData(t *testing.T) {
+func TestFailureIsNotTheEndOfTheData(t *testing.T) {
 	setPace(t, &pace.FirstDelay, time.Millisecond)
-	store := newStore(t, mock(t, func(_ http.ResponseWriter, r *http.Request) bool {
-		if r.Method == http.MethodGet {
-			panic(http.ErrAbortHandler)
+	for name, fail := range map[string]answer{
+		"a hang-up":               func(*uploadMock, http.ResponseWriter) { panic(http.ErrAbortHandler) },
+		"an error without a body": says(http.StatusBadGateway, ""),
+		"an error of white space": says(http.StatusBadGateway, " \n"),
+		"half an error":           says(http.StatusBadGateway, "<Error><Code>"),
+	} {
+		store := newStore(t, mock(t, func(w http.ResponseWriter, r *http.Request) bool {
+			if r.Method == http.MethodGet {
+				fail(nil, w)
+			}
+			return r.Method != http.MethodGet
+		}))
+		if _, err := readObject(t, store, mockURI); !sqlerr.Is(err, sqlerr.IO) || errors.Is(err, io.EOF) {
+			t.Errorf("%s: got %v", name, err)
 		}
-		return true
-	}))
-	if _, err := readObject(t, store, mockURI); !sqlerr.Is(err, sqlerr.IO) || errors.Is(err, io.EOF) {
-		t.Errorf("got %v", err)
 	}
 }
