@@ -169,5 +169,5 @@ func isExplained(fault string, err error) bool {
 		return sqlerr.Is(err, sqlerr.Internal) && strings.Contains(err.Error(), errInjected.Error())
 	}
 	e, ok := errors.AsType[*sqlerr.Error](err)
-	return ok && e.Code == sqlerr.IO && e.File != "" && (fault != "error" || errors.Is(err, errInjected))
+	return ok && e.Code == sqlerr.IO && e.File != "" && !errors.Is(err, io.EOF) && (fault != "error" || errors.Is(err, errInjected))
 }

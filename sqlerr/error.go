@@ -61,7 +61,7 @@ type Error struct {
 // New returns an error with a formatted message. The verb %w keeps a cause for errors.Is.
 func New(code Code, format string, args ...any) *Error {
 	formatted := fmt.Errorf(format, args...)
-	return &Error{Code: code, Message: formatted.Error(), cause: errors.Unwrap(formatted)}
+	return &Error{Code: code, Message: formatted.Error(), cause: asCause(errors.Unwrap(formatted))}
 }
 
 // From returns the Error in err's chain, or else wraps err with the given code.
@@ -72,7 +72,7 @@ func From(err error, code Code) *Error {
 	if errors.Is(err, context.Canceled) || errors.Is(err, context.DeadlineExceeded) {
 		code = Canceled
 	}
-	return &Error{Code: code, Message: err.Error(), cause: err}
+	return &Error{Code: code, Message: err.Error(), cause: asCause(err)}
 }
 
 // Is reports whether err is an Error with the given code.
@@ -162,5 +162,5 @@ func (e *Error) Error() string {
 	return "lakesql: " + e.Message + " (" + strings.Join(place, ", ") + ")"
 }
 
-// Unwrap returns the cause, if there is one.
+// Unwrap returns the cause, if there is one. That is never io.EOF, for which io.ErrUnexpectedEOF stands.
 func (e *Error) Unwrap() error { return e.cause }

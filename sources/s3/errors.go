@@ -59,7 +59,7 @@ func explain(c *awsconfig.Session[*s3.Client], err error) error {
 	status := statusOf(err)
 	if status < http.StatusMultipleChoices {
 		passing, err := awsconfig.ExplainNetwork(err)
-		if errors.Is(err, io.EOF) { // which whoever reads bytes or rows would take for their end
+		if errors.Is(err, io.EOF) { // whose own text explains nothing
 			err = sqlerr.New(sqlerr.IO, "the server hung up: %w", io.ErrUnexpectedEOF)
 		}
 		if passing {
