@@ -4,6 +4,7 @@ import (
 	"context"
 	"slices"
 	"strings"
+	"unicode/utf8"
 
 	"github.com/lakesql/lakesql/sources"
 	"github.com/lakesql/lakesql/sqlerr"
@@ -159,7 +160,8 @@ func commonPrefix(names []string) string {
 	prefix := names[0]
 	for _, name := range names {
 		for !strings.HasPrefix(name, prefix) {
-			prefix = prefix[:len(prefix)-1]
+			_, size := utf8.DecodeLastRuneInString(prefix) // stores take only whole characters
+			prefix = prefix[:len(prefix)-size]
 		}
 	}
 	return prefix

@@ -56,6 +56,11 @@ func (g glob) enter(positions []int, name string) []int {
 	return inside
 }
 
+// entersAny reports whether a subfolder is entered whatever its name, unless that hides it.
+func (g glob) entersAny(positions []int) bool {
+	return slices.ContainsFunc(positions, func(i int) bool { return g[i] == anyDepth || g[i] == "*" && i < len(g)-1 })
+}
+
 func (g glob) matchesFile(positions []int, name string) bool {
 	last := len(g) - 1
 	if !slices.Contains(positions, last) || !matchSegment(g[last], name, false) {

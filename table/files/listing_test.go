@@ -260,3 +260,19 @@ func BenchmarkNewLake(b *testing.B) {
 		must(b, err)
 	}
 }
+
+func TestKeysThatNoFolderCanHoldAreWarnedOf(t *testing.T) {
+	for _, key := range []string{"t//b.fake", "t/p=1//b.fake", "t/./b.fake", "t/../b.fake"} {
+		s, _ := onFakeStore(t, contentsByName{"t/a.fake": numbered(1), key: numbered(2)})
+		same(t, key, s.read(Ref{Name: "t"}, "n"), "1")
+		if warnings := s.meter.Warnings(); len(warnings) != 1 || !strings.Contains(warnings[0], strings.TrimSuffix(key, "b.fake")) {
+			t.Errorf("%s: %q", key, warnings)
+		}
+		same(t, key, s.read(paths("t/*.fake"), "n"), "1")
+		same(t, "warnings where no folder is wanted", len(s.meter.Warnings()), 0)
+	}
+}
+
+func TestACommonPrefixHasWholeCharacters(t *testing.T) {
+	same(t, "prefix", commonPrefix([]string{"café", "cafè"}), "caf")
+}

@@ -2,6 +2,7 @@ package files
 
 import (
 	"context"
+	"fmt"
 	"slices"
 	"strings"
 
@@ -156,6 +157,10 @@ func (w *walk) consider(ctx context.Context, parent *folder, entry sources.Entry
 		inside = w.glob.enter(parent.positions, name)
 	}
 	if !wanted && len(inside) == 0 {
+		// Nobody hides a folder this way. It comes of joining a key to a prefix that ends in a slash.
+		if entry.Folder && (name == "" || name == "." || name == "..") && w.glob.entersAny(parent.positions) {
+			w.env.Meter.Warn(fmt.Sprintf("the keys below %s/ were passed over: no folder can have that name", sources.Redact(sources.Child(parent.uri, name))))
+		}
 		return nil
 	}
 	if entry.Folder || entry.NeedsStat {
