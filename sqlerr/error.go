@@ -133,15 +133,6 @@ func (e *Error) InSQL(sql string) *Error {
 	return &placed
 }
 
-// OutOfSQL returns a copy without its place in the SQL, for a user who did not write that.
-func (e *Error) OutOfSQL() *Error {
-	moved := *e
-	if moved.Position, moved.near = 0, ""; e.File == "" {
-		moved.Line, moved.Column = 0, 0
-	}
-	return &moved
-}
-
 func (e *Error) Error() string {
 	var place []string
 	if e.Line > 0 {

@@ -10,6 +10,7 @@ import (
 
 	"github.com/lakesql/lakesql/engine"
 	"github.com/lakesql/lakesql/internal/ingest/formula"
+	"github.com/lakesql/lakesql/internal/ingest/spec"
 	"github.com/lakesql/lakesql/sqlerr"
 	"github.com/lakesql/lakesql/vector"
 )
@@ -130,7 +131,7 @@ func (j *Job) query(ctx context.Context, sql string) (a *answer, err error) {
 // WithoutSQL drops an error's place in a job's SQL, which its user has never seen.
 func WithoutSQL(err error) error {
 	if e, ok := errors.AsType[*sqlerr.Error](err); ok {
-		return e.OutOfSQL()
+		return spec.OutOfSQL(e)
 	}
 	return err
 }

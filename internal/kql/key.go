@@ -101,7 +101,7 @@ func (k *Key) String() string {
 // ParsePath reads a key that has no wildcard, as a projection takes it. Quotes around it are optional.
 func ParsePath(text string) (path []string, _ error) {
 	p := parser{lexer: lexer{text: text}}
-	err := p.try(func() {
+	err := try(func() {
 		t := token{kind: quoted, end: len(text)}
 		if len(text) > 1 && strings.HasPrefix(text, `"`) && strings.HasSuffix(text, `"`) {
 			t.start, t.end = 1, len(text)-1

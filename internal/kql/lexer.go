@@ -7,6 +7,7 @@ import (
 	"unicode/utf16"
 	"unicode/utf8"
 
+	"github.com/lakesql/lakesql/internal/panics"
 	"github.com/lakesql/lakesql/sqlerr"
 )
 
@@ -48,7 +49,7 @@ type lexer struct {
 }
 
 // failure carries an error up to try.
-type failure struct{ err *sqlerr.Error }
+type failure struct{ err error }
 
 func errorAt(text string, pos int, message string) *sqlerr.Error {
 	place := "at its end"
@@ -62,19 +63,7 @@ func (l *lexer) fail(pos int, format string, args ...any) {
 	panic(failure{errorAt(l.text, pos, fmt.Sprintf(format, args...))})
 }
 
-func (*lexer) try(f func()) (err error) {
-	defer func() {
-		switch r := recover().(type) {
-		case nil:
-		case failure:
-			err = r.err
-		default:
-			panic(r)
-		}
-	}()
-	f()
-	return nil
-}
+func try(f func()) error { return panics.Catch[failure](f).err }
 
 func (l *lexer) skipSpace() { l.pos = len(l.text) - len(strings.TrimLeft(l.text[l.pos:], spaces)) }
 

@@ -24,7 +24,7 @@ type parser struct {
 
 func parse(text string, ignoreCase bool) (e *Expr, _ error) {
 	p := parser{lexer: lexer{text: text}, ignoreCase: ignoreCase}
-	err := p.try(func() {
+	err := try(func() {
 		if p.advance(); p.next.kind == end {
 			p.fail(0, "the query is empty; * matches every event that has a value")
 		}

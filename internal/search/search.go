@@ -9,6 +9,7 @@ import (
 	"time"
 
 	"github.com/lakesql/lakesql/internal/ast"
+	"github.com/lakesql/lakesql/internal/panics"
 	"github.com/lakesql/lakesql/sqlerr"
 	"github.com/lakesql/lakesql/vector"
 )
@@ -61,14 +62,11 @@ func check(err error) {
 
 // Run returns the members "hits" and "aggregations" of the response, for encoding/json. The body may be empty.
 func Run(lake Lake, table []string, body []byte) (response map[string]any, err error) {
-	defer func() {
-		if cause := recover(); cause != nil {
-			failed, ours := cause.(failure)
-			if err = failed.error; !ours {
-				panic(cause)
-			}
-		}
-	}()
+	err = panics.Catch[failure](func() { response = run(lake, table, body) }).error
+	return response, err
+}
+
+func run(lake Lake, table []string, body []byte) map[string]any {
 	request, guess := decode(body), &search{lake: lake, table: table}
 	guess.compile(request)
 	types, columns := guess.probe()
@@ -79,11 +77,11 @@ func Run(lake Lake, table []string, body []byte) (response map[string]any, err e
 	if s.hits.counted || s.aggregations != nil {
 		total = s.aggregate(root)
 	}
-	response = map[string]any{"hits": s.fetchHits(columns, total)}
+	response := map[string]any{"hits": s.fetchHits(columns, total)}
 	if s.aggregations != nil {
 		response["aggregations"] = root.results
 	}
-	return response, nil
+	return response
 }
 
 func (s *search) compile(request any) {

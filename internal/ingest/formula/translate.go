@@ -7,6 +7,7 @@ import (
 	"strings"
 
 	"github.com/lakesql/lakesql/internal/ast"
+	"github.com/lakesql/lakesql/internal/panics"
 	"github.com/lakesql/lakesql/internal/suggest"
 	"github.com/lakesql/lakesql/sqlerr"
 	"github.com/lakesql/lakesql/vector"
@@ -45,16 +46,10 @@ type translator struct {
 
 // catch turns the panic of refuse into an error.
 func catch(work func() Value) (v Value, err error) {
-	defer func() {
-		if caught := recover(); caught != nil {
-			refusal, ok := caught.(*sqlerr.Error)
-			if !ok {
-				panic(caught)
-			}
-			err = refusal
-		}
-	}()
-	return work(), nil
+	if refusal := panics.Catch[*sqlerr.Error](func() { v = work() }); refusal != nil {
+		return v, refusal
+	}
+	return v, nil
 }
 
 func check(err error) {

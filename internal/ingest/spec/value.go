@@ -8,6 +8,7 @@ import (
 	"strings"
 
 	"github.com/lakesql/lakesql/internal/jsonint"
+	"github.com/lakesql/lakesql/internal/panics"
 	"github.com/lakesql/lakesql/internal/suggest"
 	"github.com/lakesql/lakesql/sqlerr"
 )
@@ -22,21 +23,18 @@ type Value struct {
 	children   []*Value
 }
 
-type fault struct{ *sqlerr.Error }
+type fault struct{ err error }
 
 // Catch returns the fault that ends work, if one does.
-func Catch(work func()) (err error) {
-	defer func() {
-		if caught := recover(); caught != nil {
-			f, ok := caught.(fault)
-			if !ok {
-				panic(caught)
-			}
-			err = f.Error
-		}
-	}()
-	work()
-	return nil
+func Catch(work func()) error { return panics.Catch[fault](work).err }
+
+// OutOfSQL returns a copy of e without its place in the SQL, which the author of a specification has never seen.
+func OutOfSQL(e *sqlerr.Error) *sqlerr.Error {
+	moved := sqlerr.New(e.Code, "%w", e.Unwrap())
+	if moved.Message = e.Message; e.File != "" {
+		moved.File, moved.Line, moved.Column = e.File, e.Line, e.Column
+	}
+	return moved
 }
 
 // Fail blames v.
@@ -49,7 +47,7 @@ func (v *Value) Check(err error) {
 	if err == nil {
 		return
 	}
-	e := sqlerr.From(err, sqlerr.Invalid).OutOfSQL()
+	e := OutOfSQL(sqlerr.From(err, sqlerr.Invalid))
 	if e.File == "" {
 		e.File, e.Message = v.file, v.path+": "+e.Message
 	}

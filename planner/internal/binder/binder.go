@@ -7,6 +7,7 @@ import (
 	"github.com/lakesql/lakesql/formats"
 	"github.com/lakesql/lakesql/internal/ast"
 	"github.com/lakesql/lakesql/internal/function"
+	"github.com/lakesql/lakesql/internal/panics"
 	"github.com/lakesql/lakesql/internal/plan"
 	"github.com/lakesql/lakesql/predicate"
 	"github.com/lakesql/lakesql/sqlerr"
@@ -143,19 +144,7 @@ func OptionValue(option ast.Option, settings *function.Settings) (value vector.V
 	return value, nil
 }
 
-func try(f func()) (err *sqlerr.Error) {
-	defer func() {
-		switch r := recover().(type) {
-		case nil:
-		case failure:
-			err = r.err
-		default:
-			panic(r)
-		}
-	}()
-	f()
-	return nil
-}
+func try(f func()) *sqlerr.Error { return panics.Catch[failure](f).err }
 
 type placed interface{ Offset() int }
 
