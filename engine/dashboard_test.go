@@ -218,6 +218,26 @@ func TestRandomBucketsAgreeWithoutViews(t *testing.T) {
 	t.Logf("views answered %d of %d queries", answered, asked)
 }
 
+// CEIL gives -0 for the week before 1970 and 0 for its last instant. They make one group, whose key is 0 in any order of rows.
+func TestBucketThatEndsAtZeroHasOneKey(t *testing.T) {
+	f := folder(t.TempDir())
+	for file := range 4 {
+		f.put(fmt.Sprintf("r/%d.parquet", file), readings(time.Date(1969, 12, 29+file, 0, 0, 0, 0, time.UTC), time.Hour, 24, 24))
+	}
+	settle()
+	db, plain := withAndWithoutViews(t, f, "UTC")
+	viewBy(t, db, "time_bucket(INTERVAL 1 HOUR, ts)")
+	for _, from := range []string{"r", "r JOIN (SELECT 'h1' AS h UNION ALL SELECT 'h0') j ON host >= h", "r LEFT JOIN (SELECT 'h2' AS h LIMIT 1) j ON host >= h"} {
+		for before, want := range map[string]string{"1970-01-01": "-0 true", "1970-01-02": "0 true; 1 true"} {
+			query := "SELECT CEIL(UNIX_TIMESTAMP(date_trunc('hour', ts)) / 604800), COUNT(*) > 0 FROM " + from + " WHERE ts >= '1969-12-29' AND ts < '" + before + "' GROUP BY 1"
+			expect(t, plain, query, want)
+			if stats := expect(t, db, query, want); stats.View != "v" {
+				t.Errorf("no view answered %s", query)
+			}
+		}
+	}
+}
+
 // A function of one column is looked up by cell, and the same function of IF(..., column) is computed for each row.
 func TestTabulatedBucketsAgreeWithComputedOnes(t *testing.T) {
 	random, f := rand.New(rand.NewPCG(*modelSeed, 5)), folder(t.TempDir())
