@@ -6,6 +6,7 @@ import (
 	"github.com/lakesql/lakesql/engine/internal/segments"
 	"github.com/lakesql/lakesql/internal/ast"
 	"github.com/lakesql/lakesql/internal/catalog"
+	"github.com/lakesql/lakesql/internal/suggest"
 	"github.com/lakesql/lakesql/sources"
 	"github.com/lakesql/lakesql/sqlerr"
 	"github.com/lakesql/lakesql/table/files"
@@ -27,6 +28,8 @@ func (st *statement) destinationOf(n *ast.Copy) (*segments.Destination, *files.L
 		return nil, nil, sqlerr.New(sqlerr.Invalid, "COPY needs the path of a file or a folder").At(n.Path.Offset())
 	} else if catalog.HoldsSecret(path.Str) {
 		return nil, nil, sqlerr.New(sqlerr.Invalid, "a URL to write to cannot have credentials or a query").At(n.Path.Offset())
+	} else if note := suggest.Tilde(path.Str); note != "" {
+		return nil, nil, sqlerr.New(sqlerr.Invalid, "%s", note).At(n.Path.Offset())
 	}
 	root, fence := st.engine.connections.base.Location, segments.Fence{State: st.engine.stateRoot}
 	if st.isConfined() {

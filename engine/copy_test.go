@@ -188,6 +188,22 @@ func TestCopyReplacesOnlyWithOverwrite(t *testing.T) {
 	expect(t, db, "SELECT one.n, out.n FROM one, out", "2 0")
 }
 
+func TestOverwriteKeepsPermissions(t *testing.T) {
+	lake := folder(t.TempDir())
+	db := open(t, string(lake))
+	for path, file := range map[string]string{"one.csv": "one.csv", "out/": "out/data_0.parquet"} {
+		run(t, db, "COPY (SELECT 1 AS n) TO '"+path+"'")
+		for _, mode := range []fs.FileMode{0o600, 0o664} {
+			must(0, os.Chmod(lake.path(file), mode))
+			want := must(os.Stat(lake.path(file))).Mode()
+			run(t, db, "COPY (SELECT 2 AS n) TO '"+path+"' (OVERWRITE)")
+			if got := must(os.Stat(lake.path(file))).Mode(); got != want {
+				t.Errorf("%s went from %v to %v", file, want, got)
+			}
+		}
+	}
+}
+
 func TestUnfinishedCopyIsUnseenAndRemoved(t *testing.T) {
 	lake := folder(t.TempDir())
 	db := open(t, string(lake)+"?threads=2")
@@ -227,6 +243,7 @@ func TestCopyKeepsToItsLimits(t *testing.T) {
 		"TO 'state/_manifests/00000000000000000001.json' (OVERWRITE)": "into the state", "TO 'state/_data/'": "into the state", "TO 'inside/x.json'": "into the state",
 		"TO 'out/' (FILE_PREFIX '../x')": "no slash", "TO 'x.orc'": "names no format", "TO 'x.csv' (BLOOM_FILTER k)": "only to parquet", "TO 'x/' (PARTITON_BY k)": `"partition_by"`,
 		"TO 'x/' (PARTITION_BY (k, n))": "no column is left", "TO 'x/' (MAX_ROWS_PER_FILE 0)": "at least 1", "TO 'x.csv' (COMPRESSION snappy)": "none, gzip or zstd",
+		"TO '~/x.csv'": "home folder",
 	} {
 		if _, err := s.admin.try("COPY (SELECT 1 AS k, 2 AS n) " + statement); err == nil || !strings.Contains(err.Error(), want) {
 			t.Errorf("%s: got %v, want %q", statement, err, want)

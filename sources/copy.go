@@ -58,7 +58,11 @@ func (local) Copy(_ context.Context, request UploadRequest, from string) (Copy, 
 	if err := makeFolder(filepath.Dir(request.URI), request.folderMode()); err != nil {
 		return nil, fileError(err)
 	}
-	return &localUpload{UploadRequest: request, hidden: from}, nil
+	u := &localUpload{UploadRequest: request, hidden: from}
+	if err := u.keepPermissions(); err != nil {
+		return nil, err
+	}
+	return u, nil
 }
 
 func (*localUpload) CopyPart(context.Context, int, int64, int64) error { return nil }

@@ -163,7 +163,7 @@ type localUpload struct {
 }
 
 // Upload names the hidden file with a dot, the start of the object's name, and a random ending.
-func (local) Upload(_ context.Context, request UploadRequest) (Upload, error) {
+func (local) Upload(ctx context.Context, request UploadRequest) (Upload, error) {
 	const keptOfName = 100
 	folder, name, mode := filepath.Dir(request.URI), []rune(filepath.Base(request.URI)), request.folderMode()
 	for len(string(name)) > keptOfName {
@@ -176,7 +176,28 @@ func (local) Upload(_ context.Context, request UploadRequest) (Upload, error) {
 	if err != nil {
 		return nil, fileError(err)
 	}
-	return &localUpload{UploadRequest: request, hidden: file.Name(), file: file}, nil
+	u := &localUpload{UploadRequest: request, hidden: file.Name(), file: file}
+	if err := u.keepPermissions(); err != nil {
+		_ = u.Abort(ctx)
+		return nil, err
+	}
+	return u, nil
+}
+
+// keepPermissions gives the hidden file those of the one that it will replace, so that a private file stays private.
+func (u *localUpload) keepPermissions() error {
+	old, err := os.Stat(u.URI)
+	if !u.Replace || err != nil {
+		return nil //nolint:nilerr // there is no file to take them from
+	}
+	own, err := os.Stat(u.hidden)
+	if err == nil && own.Mode().Perm() != old.Mode().Perm() { // a file system without permissions may refuse the call
+		err = os.Chmod(u.hidden, old.Mode().Perm())
+	}
+	if err != nil {
+		return fileError(err)
+	}
+	return nil
 }
 
 func (u *localUpload) Part(_ context.Context, _ int, data []byte, last bool) error {

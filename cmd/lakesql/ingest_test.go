@@ -36,6 +36,7 @@ func TestSegmentsCommand(t *testing.T) {
 	expectCall(t, exitFailed, "", "--overwrite", "segments", spec)
 	expectCall(t, exitOK, report, "", "segments", "--overwrite", spec)
 	expectCall(t, exitFailed, "", "$.input: this field is unknown", "segments", writeSpec(t, `{"input": "x"}`))
+	expectCall(t, exitFailed, "", "$.outputSegmentsDir: ~ does not", "segments", writeSpec(t, `{"inputSegmentsDir": "planets.parquet", "outputSegmentsDir": "~/out"}`))
 	expectCall(t, exitWrongCall, "", "takes one file", "segments")
 }
 

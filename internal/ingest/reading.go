@@ -8,6 +8,7 @@ import (
 
 	"github.com/lakesql/lakesql/internal/ingest/formula"
 	"github.com/lakesql/lakesql/internal/ingest/spec"
+	"github.com/lakesql/lakesql/internal/suggest"
 	"github.com/lakesql/lakesql/sources"
 	"github.com/lakesql/lakesql/vector"
 )
@@ -52,6 +53,9 @@ func located(at *spec.Value) string {
 		at.Fail("this path is empty")
 	case "-":
 		return path
+	}
+	if note := suggest.Tilde(path); note != "" {
+		at.Fail("%s", note)
 	}
 	uri, err := sources.Absolute(path)
 	at.Check(err)

@@ -30,6 +30,14 @@ func Hint(name string, known []string) string {
 	return fmt.Sprintf("; did you mean %q?", best)
 }
 
+// Tilde returns a note for a path that starts as one in the home folder does in a shell, and otherwise "".
+func Tilde(path string) string {
+	if path != "~" && !strings.HasPrefix(path, "~/") && !strings.HasPrefix(path, `~\`) {
+		return ""
+	}
+	return "~ does not stand for the home folder here; write that out, or write ./~ for a folder of this name"
+}
+
 // distance counts the insertions, deletions, changes and swaps of neighbours that turn a into b.
 func distance(a, b []rune) int {
 	older, previous, row := make([]int, len(b)+1), make([]int, len(b)+1), make([]int, len(b)+1)
