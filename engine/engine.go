@@ -5,6 +5,7 @@ import (
 	"cmp"
 	"context"
 	"errors"
+	"fmt"
 	"io/fs"
 	"log/slog"
 	"sync"
@@ -69,10 +70,10 @@ type Engine struct {
 	clock         func() time.Time
 
 	initMu sync.Mutex
-	// init holds the statements that have yet to succeed, and defaults what those before them SET.
-	init     []string
-	initDone int // statements of init[0]
-	defaults settings
+	// The statements of init before initDone in init[initAt] have succeeded, and defaults holds what they SET.
+	init             []string
+	initAt, initDone int
+	defaults         settings
 }
 
 // Open checks the configuration. It reads no data.
@@ -157,20 +158,30 @@ func (e *Engine) NewSession(ctx context.Context) (*Session, error) {
 func (e *Engine) runInit(ctx context.Context) (settings, error) {
 	e.initMu.Lock()
 	defer e.initMu.Unlock()
-	for ; len(e.init) > 0; e.init, e.initDone = e.init[1:], 0 {
+	for ; e.initAt < len(e.init); e.initAt, e.initDone = e.initAt+1, 0 {
 		s := e.ownSession(e.defaults)
 		s.trusted = true
-		script, err := s.Prepare(e.init[0])
+		script, err := s.Prepare(e.init[e.initAt])
 		for err == nil && e.initDone < script.Len() {
 			if _, err = s.Exec(ctx, script, e.initDone, nil); err == nil {
 				e.defaults, e.initDone = s.settings, e.initDone+1
 			}
 		}
 		if err != nil {
-			return settings{}, err
+			return settings{}, e.blameInit(err)
 		}
 	}
 	return e.defaults, nil
+}
+
+// blameInit says whose line and column an error has, since it reaches a caller who has just sent other SQL.
+func (e *Engine) blameInit(err error) error {
+	blamed, script := *sqlerr.From(err, sqlerr.Invalid), "the init script"
+	if len(e.init) > 1 {
+		script = fmt.Sprint("init script ", e.initAt+1)
+	}
+	blamed.Message = "in " + script + ": " + blamed.Message
+	return &blamed
 }
 
 // ownSession returns a session of admin's that nobody else can see.

@@ -3,9 +3,11 @@ package engine
 import (
 	"context"
 	"errors"
+	"strings"
 	"sync"
 	"sync/atomic"
 	"time"
+	"unicode/utf8"
 
 	"github.com/lakesql/lakesql/exec"
 	"github.com/lakesql/lakesql/formats"
@@ -190,7 +192,19 @@ func (st *statement) explainError(err error) error {
 	if st.withheld.Load() {
 		explained = withhold(explained)
 	}
-	return explained.InSQL(st.script.text)
+	return withQuoteHint(explained, st.script.text).InSQL(st.script.text)
+}
+
+// withQuoteHint helps with an unknown column that is near no name, and was quoted as other dialects and word processors quote text.
+func withQuoteHint(e *sqlerr.Error, sql string) *sqlerr.Error {
+	if e.Code != sqlerr.UnknownColumn || e.Position < 1 || e.Position > len(sql) || !strings.HasPrefix(e.Message, "unknown column") || !strings.HasSuffix(e.Message, `"`) {
+		return e
+	} else if first, _ := utf8.DecodeRuneInString(sql[e.Position-1:]); !strings.ContainsRune(`"‘’“„`, first) {
+		return e
+	}
+	hinted := *e
+	hinted.Message += "; text goes in plain single quotes"
+	return &hinted
 }
 
 // finish runs when all of the statement's work has stopped.

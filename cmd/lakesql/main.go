@@ -2,6 +2,7 @@
 package main
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -13,8 +14,12 @@ import (
 	"strings"
 	"syscall"
 
+	"golang.org/x/text/encoding/unicode"
+	"golang.org/x/text/transform"
+
 	_ "github.com/lakesql/lakesql/driver/all"
 	"github.com/lakesql/lakesql/engine"
+	"github.com/lakesql/lakesql/internal/suggest"
 	"github.com/lakesql/lakesql/sources/stdin"
 )
 
@@ -69,6 +74,8 @@ var subcommands = map[string]func(args []string) error{"search": runSearch, "ser
 func run(args []string) error {
 	if len(args) > 0 && subcommands[args[0]] != nil {
 		return subcommands[args[0]](args[1:])
+	} else if len(args) == 2 && args[0] == "help" && subcommands[args[1]] != nil && args[1] != "worker" { // which has no flags
+		return subcommands[args[1]]([]string{"--help"})
 	}
 	c, err := parseCall(args)
 	if err != nil {
@@ -115,11 +122,8 @@ func interruptible() (context.Context, context.CancelFunc) {
 }
 
 func openEngine(c call) (*engine.Engine, error) {
-	config, err := engine.ParseDSN(c.dsn)
+	config, err := readConfig(c.dsn, c.initFiles)
 	if err != nil {
-		return nil, err
-	}
-	if config.Init, err = readInitFiles(c.initFiles); err != nil {
 		return nil, err
 	}
 	if c.command == "" {
@@ -127,6 +131,19 @@ func openEngine(c call) (*engine.Engine, error) {
 		config.SourceConfigs = []any{stdin.Input{Reader: failingReader{taken}}}
 	}
 	return engine.Open(config)
+}
+
+func readConfig(dsn string, initFiles []string) (engine.Config, error) {
+	config, err := engine.ParseDSN(dsn)
+	if err != nil {
+		return config, err
+	}
+	// A DSN with options needs quotes, within which a shell leaves ~ alone.
+	if note := cmp.Or(suggest.Tilde(config.Location), suggest.Tilde(config.Options["state"]), suggest.Tilde(config.Options["temp_dir"])); note != "" {
+		printWarnings([]string{"in the DSN, " + note})
+	}
+	config.Init, err = readInitFiles(initFiles)
+	return config, err
 }
 
 func readInitFiles(names []string) (texts []string, err error) {
@@ -148,9 +165,10 @@ type failingReader struct{ err error }
 
 func (r failingReader) Read([]byte) (int, error) { return 0, r.err }
 
-// readSQL stops well past the engine's limit on a text, which then refuses it by name.
+// readSQL takes UTF-8, or UTF-16 with a byte-order mark as Windows saves it.
+// It stops well past the engine's limit on a text, which then refuses it by name.
 func readSQL(from io.Reader) (string, error) {
-	text, err := io.ReadAll(io.LimitReader(from, 64<<20))
+	text, err := io.ReadAll(transform.NewReader(io.LimitReader(from, 64<<20), unicode.BOMOverride(transform.Nop)))
 	return string(text), err
 }
 

@@ -13,6 +13,7 @@ import (
 	"testing"
 
 	"github.com/parquet-go/parquet-go"
+	"golang.org/x/text/encoding/unicode"
 
 	"github.com/lakesql/lakesql/internal/rowtext"
 )
@@ -48,10 +49,19 @@ func planets(t *testing.T) []byte {
 	return file.Bytes()
 }
 
+func inUTF16(t *testing.T, text string) string {
+	encoded, err := unicode.UTF16(unicode.LittleEndian, unicode.UseBOM).NewEncoder().String(text)
+	if err != nil {
+		t.Fatal(err)
+	}
+	return encoded
+}
+
 func newLake(t *testing.T) string {
 	dir := t.TempDir()
 	for name, data := range map[string][]byte{
 		"planets.parquet": planets(t), "_init.sql": []byte("CREATE VIEW few AS SELECT name FROM planets WHERE moon_count < 2;"), "_bad.sql": []byte("DROP VIEW nothing"),
+		"_windows.sql":     []byte(inUTF16(t, "CREATE VIEW v AS\r\nSELECT 'Zoë' AS a;\r\n")),
 		"_mixed/a.parquet": planets(t), "_mixed/blob": {0, 1, 2, 0xff, 0, 0, 0, 3},
 	} {
 		path := filepath.Join(dir, name)
@@ -110,20 +120,29 @@ func TestCalls(t *testing.T) {
 		"csv on input":    {args: query("--format=jsonl", "FROM '-'"), stdin: "a;b\n1;x\n2;y\n", stdout: `{"a":1,"b":"x"}` + "\n" + `{"a":2,"b":"y"}` + "\n"},
 		"json on input":   {args: query("--format=csv", "SELECT a.b FROM '-'"), stdin: `{"a": {"b": 1}}`, stdout: "b\n1\n"},
 		"script on input": {args: []string{"--format=csv"}, stdin: "SELECT 1 AS a;\nSELECT 2 AS b", stdout: "a\n1\n\nb\n2\n"},
+		"utf-16 script":   {args: []string{"--format=csv"}, stdin: inUTF16(t, "SELECT 'Zoë' AS a"), stdout: "a\nZoë\n"},
+		"utf-16 init":     {args: query("--init=_windows.sql", "--format=csv", "FROM v"), stdout: "a\nZoë\n"},
+		"tilde in dsn":    {args: query("--dsn=?state=~/state", "--format=csv", "SELECT 1 AS a"), stdout: "a\n1\n", stderr: "home folder"},
 
-		"input is taken":    {stdin: "FROM '-'", stderr: "use lakesql query", status: 1},
-		"confined input":    {args: query("--dsn=?confine=true", "FROM '-'"), stdin: string(planets(t)), stderr: "confine", status: 1},
-		"stops at failure":  {args: query("--format=csv", "SELECT 1 AS a; FROM planet; SELECT 2"), stdout: "a\n1\n", stderr: `"planets"`, status: 1},
-		"syntax runs none":  {args: query("SELECT 1; SELECT )"), stderr: "line 1, column 18", status: 1},
-		"controls in error": {args: query("FROM '\x1b[2J.parquet'"), stderr: `\x1b[2J`, status: 1},
-		"failing init":      {args: query("--init=_bad.sql", "SELECT 1"), stderr: "nothing", status: 1},
-		"missing init":      {args: query("--init=nothing.sql", "SELECT 1"), stderr: "nothing.sql", status: 2},
-		"bad dsn":           {args: query("--dsn=?thread=1", "SELECT 1"), stderr: `"threads"`, status: 2},
-		"bad format":        {args: query("--format=xml", "SELECT 1"), stderr: "jsonl", status: 2},
-		"bad flag":          {args: query("--fast", "SELECT 1"), stderr: "--fast", status: 2},
-		"no sql":            {args: query(), stderr: "one argument", status: 2},
-		"unquoted sql":      {args: query("SELECT", "1"), stderr: "one argument", status: 2},
-		"bad command":       {args: []string{"qurey"}, stderr: `"query"`, status: 2},
+		"missing location":      {args: query("--dsn=nowhere", "FROM planets"), stderr: `"planets"; the location does not exist`, status: 1},
+		"text in double quotes": {args: query(`FROM planets WHERE name = "Mars"`), stderr: `"Mars"; text goes in plain single quotes`, status: 1},
+		"text in curly quotes":  {args: query("FROM planets WHERE name = ‘Mars’"), stderr: "text goes in plain single quotes", status: 1},
+		"misspelled in quotes":  {args: query(`SELECT "nme" FROM planets`), stderr: `did you mean "name"? (line`, status: 1},
+		"copy of a bare query":  {args: query("COPY SELECT 1 TO 'x.csv'"), stderr: "query in parentheses", status: 1},
+		"second init fails":     {args: query("--init=_init.sql", "--init=_bad.sql", "SELECT 1"), stderr: "in init script 2: ", status: 1},
+		"input is taken":        {stdin: "FROM '-'", stderr: "use lakesql query", status: 1},
+		"confined input":        {args: query("--dsn=?confine=true", "FROM '-'"), stdin: string(planets(t)), stderr: "confine", status: 1},
+		"stops at failure":      {args: query("--format=csv", "SELECT 1 AS a; FROM planet; SELECT 2"), stdout: "a\n1\n", stderr: `"planets"`, status: 1},
+		"syntax runs none":      {args: query("SELECT 1; SELECT )"), stderr: "line 1, column 18", status: 1},
+		"controls in error":     {args: query("FROM '\x1b[2J.parquet'"), stderr: `\x1b[2J`, status: 1},
+		"failing init":          {args: query("--init=_bad.sql", "SELECT 1"), stderr: `in the init script: `, status: 1},
+		"missing init":          {args: query("--init=nothing.sql", "SELECT 1"), stderr: "nothing.sql", status: 2},
+		"bad dsn":               {args: query("--dsn=?thread=1", "SELECT 1"), stderr: `"threads"`, status: 2},
+		"bad format":            {args: query("--format=xml", "SELECT 1"), stderr: "jsonl", status: 2},
+		"bad flag":              {args: query("--fast", "SELECT 1"), stderr: "--fast", status: 2},
+		"no sql":                {args: query(), stderr: "one argument", status: 2},
+		"unquoted sql":          {args: query("SELECT", "1"), stderr: "one argument", status: 2},
+		"bad command":           {args: []string{"qurey"}, stderr: `"query"`, status: 2},
 	} {
 		t.Run(name, func(t *testing.T) {
 			stdout, stderr, status := invoke(t, c.stdin, c.args...)
@@ -135,8 +154,11 @@ func TestCalls(t *testing.T) {
 }
 
 func TestVersionAndHelp(t *testing.T) {
-	for arg, want := range map[string]string{"version": "lakesql ", "--version": "lakesql ", "--help": "--format FORMAT", "help": "lakesql query"} {
-		if stdout, stderr, status := invoke(t, "", arg); !strings.Contains(stdout, want) || stderr != "" || status != 0 {
+	for arg, want := range map[string]string{
+		"version": "lakesql ", "--version": "lakesql ", "--help": "--format FORMAT", "help": "lakesql query",
+		"help serve": "--mysql", "help search": "lakesql search", "help ingest": "--dry-run", "help segments": "--overwrite", "help worker": "Spark's executors",
+	} {
+		if stdout, stderr, status := invoke(t, "", strings.Fields(arg)...); !strings.Contains(stdout, want) || stderr != "" || status != 0 {
 			t.Errorf("%s: got %q, %q and status %d", arg, stdout, stderr, status)
 		}
 	}

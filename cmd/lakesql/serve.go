@@ -133,10 +133,8 @@ func drain(ports []port, timeout time.Duration, logger *slog.Logger) {
 }
 
 func (c *serveCall) openEngine(password string) (*engine.Engine, error) {
-	config, err := engine.ParseDSN(c.dsn)
+	config, err := readConfig(c.dsn, c.initFiles)
 	if err != nil {
-		return nil, err
-	} else if config.Init, err = readInitFiles(c.initFiles); err != nil {
 		return nil, err
 	}
 	// Queries on an object store mostly wait, so several fit on each processor.

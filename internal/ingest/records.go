@@ -66,7 +66,7 @@ func (j *Job) orNull(r records, at *spec.Value) formula.Columns {
 	return func(name string) (formula.Value, error) {
 		v, err := r.get(name)
 		if err != nil {
-			j.warn("%s: %s; it is NULL", at.Path(), sqlerr.From(err, sqlerr.Invalid).Message)
+			j.warn("%s: this is NULL, since %s", at.Path(), sqlerr.From(err, sqlerr.Invalid).Message)
 		}
 		return v, nil
 	}

@@ -8,6 +8,9 @@ import (
 	"net"
 	"strings"
 	"testing"
+
+	"golang.org/x/text/encoding"
+	"golang.org/x/text/encoding/unicode"
 )
 
 func TestJDBCShape(t *testing.T) {
@@ -42,6 +45,8 @@ func TestErrorShape(t *testing.T) {
 		{"", ``, "400 invalid: the request needs a body..."},
 		{"", `{}`, `400 invalid: the body needs a "query"`},
 		{"", `{"query": 1}`, `400 invalid: "query" in the body cannot be a JSON number`},
+		{"", `{"query": "SELECT ?", "parameters": [1]}`, `400 invalid: "parameters" has a JSON number in place of an object`},
+		{"", `["SELECT 1"]`, `400 invalid: "body" has a JSON array in place of an object`},
 		{"", `{"query": "SELECT 1"} x`, "400 syntax: the body goes on..."},
 		{"", "{\"query\": \"SELECT '\xff'\"}", "400 invalid: the body is not UTF-8"},
 		{"", `{"query": "SELECT 1", "filter": {}}`, `400 unsupported: the key "filter" is not supported`},
@@ -52,6 +57,17 @@ func TestErrorShape(t *testing.T) {
 		{"/_explain", `{"query": "SHOW TABLES"}`, "400 unsupported: only a query..."},
 	} {
 		expect(t, s.ask("POST /_plugins/_sql"+c[0], c[1]).at(), c[2])
+	}
+}
+
+func TestBodyWithByteOrderMark(t *testing.T) {
+	s := start(t, "", Config{})
+	for _, saved := range []encoding.Encoding{unicode.UTF8BOM, unicode.UTF16(unicode.LittleEndian, unicode.UseBOM)} {
+		body, err := saved.NewEncoder().String(queryBody("SELECT 'Zoë'") + "\r\n")
+		if err != nil {
+			t.Fatal(err)
+		}
+		expect(t, s.ask("POST /_plugins/_sql", body).at("datarows"), `[["Zoë"]]`)
 	}
 }
 

@@ -2,23 +2,31 @@ package httpapi
 
 import (
 	"bytes"
+	"cmp"
 	"compress/gzip"
 	"encoding/json"
 	"errors"
 	"io"
 	"net/http"
 	"os"
+	"reflect"
 	"slices"
 	"strings"
 	"time"
 	"unicode/utf8"
+
+	"golang.org/x/text/encoding/unicode"
+	"golang.org/x/text/transform"
 
 	"github.com/lakesql/lakesql/sqlerr"
 )
 
 // readBody reads to the end, because net/http watches for a hang-up only from then on.
 func (c *call) readBody(limit int) (err error) {
-	c.body, err = c.decodedBody(int64(limit))
+	if c.body, err = c.decodedBody(int64(limit)); err == nil {
+		// A file that Windows saved may have a byte-order mark, and then may be UTF-16.
+		c.body, _, err = transform.Bytes(unicode.BOMOverride(transform.Nop), c.body)
+	}
 	if _, tooLarge := errors.AsType[*http.MaxBytesError](err); tooLarge {
 		return refuse(http.StatusRequestEntityTooLarge, "the body is larger than the limit of %d bytes (--max-body)", limit)
 	} else if errors.Is(err, os.ErrDeadlineExceeded) {
@@ -56,7 +64,9 @@ func (c *call) decodeBody(into any) error {
 	decoder.DisallowUnknownFields()
 	decoder.UseNumber()
 	err := decoder.Decode(into)
-	if mismatch, ok := errors.AsType[*json.UnmarshalTypeError](err); ok {
+	if mismatch, ok := errors.AsType[*json.UnmarshalTypeError](err); ok && mismatch.Type.Kind() == reflect.Struct {
+		return sqlerr.New(sqlerr.Invalid, "%q has a JSON %s in place of an object", cmp.Or(mismatch.Field, "body"), mismatch.Value)
+	} else if ok {
 		return sqlerr.New(sqlerr.Invalid, "%q in the body cannot be a JSON %s", mismatch.Field, mismatch.Value)
 	} else if errors.Is(err, io.EOF) {
 		return sqlerr.New(sqlerr.Invalid, "the request needs a body in JSON")

@@ -15,8 +15,9 @@ import (
 
 // directory names the tables directly under a lake's location. It is immutable.
 type directory struct {
-	tables map[string][]namedEntry // by lower-case name
-	kept   bool                    // in the cache
+	tables  map[string][]namedEntry // by lower-case name
+	kept    bool                    // in the cache
+	missing bool                    // nothing is at the location, not even an empty folder
 }
 
 type namedEntry struct {
@@ -70,7 +71,7 @@ func (b browser) directory(ctx context.Context, trusting bool) (*directory, erro
 	if err != nil {
 		return nil, err
 	}
-	d := &directory{tables: map[string][]namedEntry{}}
+	d := &directory{tables: map[string][]namedEntry{}, missing: len(page.Entries) == 0 && self.URI == "" && !self.Folder}
 	if self.URI != "" && !self.Folder || log != "" || slices.ContainsFunc(page.Entries, isPartitionFolder) {
 		_, name := formatByName(baseName(cmp.Or(self.URI, root))) // root may hold a secret
 		d.add(name, sources.Entry{Object: sources.Object{URI: root}, Folder: len(page.Entries) > 0, NeedsStat: true})
@@ -130,6 +131,9 @@ func (d *directory) find(name string) (sources.Entry, error) {
 	}
 	switch len(matches) {
 	case 0:
+		if d.missing {
+			return sources.Entry{}, sqlerr.New(sqlerr.UnknownTable, "unknown table %q; the location does not exist", name)
+		}
 		return sources.Entry{}, sqlerr.New(sqlerr.UnknownTable, "unknown table %q%s", name, suggest.Hint(name, d.names()))
 	case 1:
 		return matches[0].Entry, nil

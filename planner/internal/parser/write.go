@@ -41,6 +41,8 @@ func (p *parser) copyTo() ast.Statement {
 	if pos := p.pos(); p.accept("(") {
 		statement.Query = p.query()
 		p.expect(")")
+	} else if p.isAny("select", "with") {
+		p.unexpected("a table, or a query in parentheses")
 	} else {
 		rows := &ast.Select{Pos: pos, From: []ast.TableExpr{&ast.TableName{Pos: pos, Parts: p.path()}}}
 		for _, name := range p.optionalColumnList() {
