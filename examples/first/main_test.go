@@ -24,7 +24,8 @@ func TestTheREADMEShowsThisProgram(t *testing.T) {
 	if err != nil {
 		t.Fatal(err)
 	}
-	block := "```go\n" + string(source[strings.Index(string(source), "package main"):]) + "```\n"
+	_, body, _ := strings.Cut(string(source), "func main() {")
+	block := "```go" + strings.ReplaceAll(strings.TrimSuffix(body, "}\n"), "\n\t", "\n") + "```\n"
 	if readme, err := os.ReadFile("README.md"); err != nil || !strings.Contains(string(readme), block) {
 		t.Errorf("README.md lacks this block (%v):\n%s", err, block)
 	}
