@@ -169,7 +169,7 @@ func (s *soak) read(random *rand.Rand) {
 		if stats.SpilledBytes > 0 {
 			s.count("spilled")
 		} else if stats.Cache == "hit" || stats.Cache == "partial" {
-			s.count("cache " + string(stats.Cache))
+			s.count("cache " + stats.Cache)
 		}
 	}))
 	defer cancel()

@@ -60,10 +60,12 @@ func compile(pattern string) *program {
 	for tree.Op == syntax.OpCapture || tree.Op == syntax.OpConcat {
 		tree = tree.Sub[0]
 	}
-	p.anchored = tree.Op == syntax.OpBeginText
-	if tree.Op == syntax.OpLiteral {
+	switch tree.Op {
+	case syntax.OpBeginText:
+		p.anchored = true
+	case syntax.OpLiteral:
 		p.prefix = requiredText(tree)
-	} else if tree.Op == syntax.OpStar || tree.Op == syntax.OpPlus {
+	case syntax.OpStar, syntax.OpPlus:
 		p.leadingRun = classOf(tree.Sub[0])
 	}
 	return p
