@@ -11,7 +11,8 @@ import (
 // Whatever text a cast accepts, the value's own text must read back as the same value.
 func FuzzCastFromText(f *testing.F) {
 	for _, seed := range []string{"-1.5e3", "1_0", "2020-01-02 03:04:05.6+07", "0001-01-01 (BC)", "1 year -2 days 03:04", `[a, 'b\'', NULL]`,
-		"{a: 1, b: [x]}", "{k=1}", `\x00a`, "550e8400-e29b-41d4-a716-446655440000"} {
+		"{a: 1, b: [x]}", "{k=1}", `\x00a`, "550e8400-e29b-41d4-a716-446655440000",
+		"['a\x04', '\x00']", "['\u00a0a', 'b\u2003']", "{'\u0085k\x1f'=1}"} {
 		f.Add(seed)
 	}
 	settings := settingsIn(time.UTC)

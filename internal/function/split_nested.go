@@ -48,13 +48,16 @@ func splitJSON(text string, shape vector.Type) (vector.Value, bool) {
 	return v, true
 }
 
+// itemSpace is all that an item loses at its ends, since CAST to VARCHAR quotes an item for nothing else that is blank.
+const itemSpace = " \t\n\v\f\r"
+
 // splitLiteral is splitJSON for the forms that CAST to VARCHAR writes: [a, b], {k: a}, (a, b) and {k=a}.
 func splitLiteral(text string, shape vector.Type) (vector.Value, bool) {
 	v := emptyNested(shape)
 	if text = strings.TrimSpace(text); len(text) < 2 {
 		return v, false
 	}
-	brackets, rest := text[:1]+text[len(text)-1:], strings.TrimSpace(text[1:len(text)-1])
+	brackets, rest := text[:1]+text[len(text)-1:], strings.Trim(text[1:len(text)-1], itemSpace)
 	tuple := shape.Kind == vector.Struct && brackets == "()"
 	if !tuple && brackets != [...]string{"{}", "[]"}[boolInt(shape.Kind == vector.List)] {
 		return v, false
@@ -93,7 +96,7 @@ func splitLiteral(text string, shape vector.Type) (vector.Value, bool) {
 // cutItem cuts text at the first separator outside quotes and brackets. The
 // item loses its own quotes, but not those of values nested in it.
 func cutItem(text string, separator byte) (item vector.Value, rest string, ok bool) {
-	text = strings.TrimSpace(text)
+	text = strings.Trim(text, itemSpace)
 	var plain []byte
 	var quote byte
 	depth, kept, quoted := 0, 0, false // kept leaves out trailing space
@@ -124,7 +127,7 @@ func cutItem(text string, separator byte) (item vector.Value, rest string, ok bo
 		if keep {
 			plain = append(plain, c)
 		}
-		if c > ' ' || quote != 0 {
+		if quote != 0 || strings.IndexByte(itemSpace, c) < 0 {
 			kept = len(plain)
 		}
 	}
