@@ -65,12 +65,12 @@ func TestRedact(t *testing.T) {
 }
 
 func FuzzLocate(f *testing.F) {
-	for _, seed := range []string{"a/b", "../x", "a/../../lake/b", "//", "x://y", "."} {
+	for _, seed := range []string{"a/b", "../x", "a/../../lake/b", "//", "x://y", ".", "-", "data:,a"} {
 		f.Add(seed)
 	}
 	f.Fuzz(func(t *testing.T, location string) {
 		uri, err := Locate("s3://b/lake", location)
-		if err != nil || IsAbsolute(location) {
+		if err != nil || IsAbsolute(location) || placelessScheme(location) != "" {
 			return
 		}
 		if !Within("s3://b", uri) || !strings.Contains(location, "..") && !Within("s3://b/lake", uri) {

@@ -31,6 +31,7 @@ func FuzzParse(f *testing.F) {
 	for _, c := range mysqlErrors {
 		f.Add(strings.Replace(c.sql, "§", "", 1))
 	}
+	f.Add("select 1 /*! + 2 /*! ) */ + 3 */") // without the outer markers, the inner comment must stay one
 	f.Fuzz(func(t *testing.T, sql string) {
 		checkParse(t, ast.Standard, sql)
 		checkParse(t, ast.MySQL, sql)

@@ -15,6 +15,8 @@ const mysqlRelease = 80036
 type mysqlScanner struct {
 	// markers are the ranges of /*!n and */ around text that counts as SQL. While one is open their number is odd.
 	markers [][2]int
+	// inert are the places of the ! of markers inside another, which only start a comment.
+	inert []int
 }
 
 func (m *mysqlScanner) skipBlank(s string, i int) int {
@@ -31,6 +33,9 @@ func (m *mysqlScanner) skipBlank(s string, i int) int {
 			if end := endOfMarker(s, i); end > 0 && !open {
 				m.markers, i = append(m.markers, [2]int{i, end}), end
 			} else if length := strings.Index(s[i+2:], "*/"); length >= 0 {
+				if end > 0 {
+					m.inert = append(m.inert, i+2)
+				}
 				i += length + 4
 			} else {
 				fail(sqlerr.Syntax, ast.Pos(i), "the comment is not closed")
@@ -73,6 +78,9 @@ func (m *mysqlScanner) withoutMarkers(sql string) string {
 		return sql
 	}
 	text := []byte(sql)
+	for _, i := range m.inert {
+		text[i] = ' '
+	}
 	for _, marker := range m.markers {
 		for i := marker[0]; i < marker[1]; i++ {
 			text[i] = ' '
