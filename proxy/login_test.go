@@ -48,6 +48,8 @@ func TestNativePassword(t *testing.T) {
 	expect(t, ask(s.openAs("nobody", adminPassword, ""), "SELECT 1"), denied+"'nobody'@'127.0.0.1'")
 	expect(t, ask(s.openAs("", "", ""), "SELECT 1"), denied)
 	expect(t, ask(s.open("collation=gbk_chinese_ci"), "SELECT 1"), "Error 1115")
+	// A refusal reaches the client before the log.
+	eventually(t, "each refusal is logged", func() bool { return strings.Count(s.log.String(), "Access denied") >= 4 })
 	if log := s.log.String(); !strings.Contains(log, "Access denied for user 'nobody'") || strings.Contains(log, "guess") {
 		t.Errorf("the log is\n%s", log)
 	}
